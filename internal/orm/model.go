@@ -1,0 +1,31 @@
+// Package orm maps Go structs to tables and columns, by each library's own rules.
+package orm
+
+// Style is a library's way of naming tables and columns.
+type Style uint8
+
+// The styles.
+const (
+	GORM Style = iota // v1 and v2
+	Bun               // go-pg too
+	Xorm
+	DB   // `db` tags: sqlx, pgx, scany, goqu, dbr, pop; `boil` tags too
+	BSON // the MongoDB driver
+)
+
+// Model is a struct as one library stores it. Names are in lower case.
+type Model struct {
+	Table  string // empty where the style or the struct does not tell
+	Fields []Field
+}
+
+// Field is a struct field that is stored in a column. Associations are left out.
+type Field struct {
+	Path       []int // field indices from the outer struct, through embedded ones
+	Column     string
+	Primary    bool
+	Auto       bool // the store makes the value when it is left zero
+	Version    bool // the library compares and raises it on every update
+	SoftDelete bool
+	OmitZero   bool // a zero value is stored as NULL or the default, or left out
+}
