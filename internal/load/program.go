@@ -20,6 +20,10 @@ type Program struct {
 	// Imported holds the path of every package that the module imports, directly or not.
 	Imported map[string]bool
 	Broken   []result.Unanalysed // the packages that did not load, each with its cause
+	// Unsettled says that a dependency could not be had, so the same sources may load differently next time.
+	Unsettled bool
+
+	fromCgo map[*token.File]bool
 }
 
 // Package is one of the program's own packages.
@@ -34,6 +38,7 @@ type Package struct {
 
 // Position gives the place of pos in the file as saved, whatever //line comments say.
 func (p *Program) Position(pos token.Pos) result.Position {
-	at := p.Fset.PositionFor(pos, false)
+	// Only cgo's own //line comments lead from its output back to the saved file.
+	at := p.Fset.PositionFor(pos, len(p.fromCgo) > 0 && p.fromCgo[p.Fset.File(pos)])
 	return result.Position{File: at.Filename, Line: at.Line, Column: at.Column}
 }

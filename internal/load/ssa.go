@@ -1,0 +1,32 @@
+package load
+
+import (
+	"context"
+	"fmt"
+	"go/types"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/idemlint/idemlint/internal/parallel"
+)
+
+func (p *Program) buildSSA(ctx context.Context, dependencies map[string]*types.Package, foreign []*types.Package) error {
+	p.SSA = ssa.NewProgram(p.Fset, ssa.InstantiateGenerics)
+	p.SSA.CreatePackage(types.Unsafe, nil, nil, true)
+	for _, path := range sortedKeys(dependencies) {
+		p.SSA.CreatePackage(dependencies[path], nil, nil, true)
+	}
+	for _, pkg := range foreign {
+		p.SSA.CreatePackage(pkg, nil, nil, true)
+	}
+	for _, pkg := range p.Packages {
+		pkg.SSA = p.SSA.CreatePackage(pkg.Types, pkg.Files, pkg.Info, true)
+	}
+	return parallel.Each(ctx, len(p.Packages), func(i int) error {
+		pkg := p.Packages[i]
+		if err := parallel.Guard(func() error { pkg.SSA.Build(); return nil }); err != nil {
+			return fmt.Errorf("package %s: %w", pkg.Path, err)
+		}
+		return nil
+	})
+}
