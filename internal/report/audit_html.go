@@ -1,0 +1,20 @@
+package report
+
+import (
+	"embed"
+	"html/template"
+	"io"
+)
+
+//go:embed page
+var pageFiles embed.FS
+
+func (d auditDocument) writeHTML(w io.Writer) error {
+	page, err := template.New("audit.html").Funcs(template.FuncMap{
+		"line": line, "gapLine": gapLine, "standing": standing, "guardFacts": guardFacts,
+	}).ParseFS(pageFiles, "page/*")
+	if err != nil {
+		return err
+	}
+	return page.Execute(w, d)
+}
