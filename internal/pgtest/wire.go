@@ -1,0 +1,44 @@
+package pgtest
+
+import (
+	"context"
+	"net"
+	"sync/atomic"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgxpool"
+)
+
+// A Wire counts a pool's round trips, and can lengthen each. It counts writes
+// to the socket, as pgx writes once and then waits for the reply.
+type Wire struct {
+	Delay time.Duration
+	trips atomic.Int64
+}
+
+// Trips is the number of round trips so far.
+func (w *Wire) Trips() int { return int(w.trips.Load()) }
+
+// Attach is an argument for [Connect].
+func (w *Wire) Attach(config *pgxpool.Config) {
+	config.ShouldPing = func(context.Context, pgxpool.ShouldPingParams) bool { return false }
+	dial := config.ConnConfig.DialFunc
+	config.ConnConfig.DialFunc = func(ctx context.Context, network, address string) (net.Conn, error) {
+		conn, err := dial(ctx, network, address)
+		if err != nil {
+			return nil, err
+		}
+		return wiredConn{conn, w}, nil
+	}
+}
+
+type wiredConn struct {
+	net.Conn
+	wire *Wire
+}
+
+func (c wiredConn) Write(data []byte) (int, error) {
+	c.wire.trips.Add(1)
+	time.Sleep(c.wire.Delay)
+	return c.Conn.Write(data)
+}
