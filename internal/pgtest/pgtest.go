@@ -19,23 +19,21 @@ import (
 )
 
 // sharedServer serves every test of the process that has no need to crash it.
-var sharedServer = sync.OnceValues(func() (string, error) {
+// It has to stay reachable: collecting a Server closes its janitor's pipe.
+var sharedServer = sync.OnceValues(func() (*Server, error) {
 	if serverURL := os.Getenv("DATABASE_URL"); serverURL != "" {
-		return serverURL, nil
+		return &Server{URL: serverURL}, nil
 	}
-	server, err := startServer("fsync=off")
-	if err != nil {
-		return "", err
-	}
-	return server.URL, nil
+	return startServer("fsync=off")
 })
 
 // URL creates an empty database for the length of the test, and returns its
 // URL. The role in DATABASE_URL, if that is set, needs CREATEDB.
 func URL(t testing.TB) string {
 	t.Helper()
-	serverURL, err := sharedServer()
+	server, err := sharedServer()
 	check(t, err)
+	serverURL := server.URL
 	name := "test_" + strings.ToLower(rand.Text())
 	databaseURL := parseURL(t, serverURL)
 	databaseURL.Path = "/" + name
