@@ -53,7 +53,7 @@ func (callRunner) claim(ctx context.Context, a *attempt) (won bool, seen record,
 	}
 	var claimed int64
 	batch := new(pgx.Batch)
-	batch.BeginTx(readCommitted)
+	batch.Queue(beginReadCommitted)
 	batch.Queue(durableSQL)
 	a.queueClaim(batch, true, &claimed)
 	batch.Queue("COMMIT")

@@ -89,15 +89,15 @@ func countRows(query *pgx.QueuedQuery, rows *int64) {
 	})
 }
 
-// readCommitted is for the guard's own transactions, which a stricter default
+// beginReadCommitted is for the guard's own transactions, which a stricter default
 // on the server would only make fail.
-var readCommitted = pgx.TxOptions{IsoLevel: pgx.ReadCommitted}
+const beginReadCommitted = "BEGIN ISOLATION LEVEL READ COMMITTED"
 
 // exec runs one statement in a transaction of its own and counts its rows.
 // COMMIT travels with it, so a process that freezes leaves no lock behind.
 func (g *Guard) exec(ctx context.Context, sql string, args ...any) (rows int64, err error) {
 	batch := new(pgx.Batch)
-	batch.BeginTx(readCommitted)
+	batch.Queue(beginReadCommitted)
 	countRows(batch.Queue(sql, args...), &rows)
 	batch.Queue("COMMIT")
 	err = g.pool.SendBatch(ctx, batch).Close()

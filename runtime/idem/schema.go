@@ -57,7 +57,7 @@ CREATE INDEX IF NOT EXISTS idem_archive_archived ON idem_archive (archived_at);
 // unless they exist. Many instances may run it at once, and under traffic.
 // It refuses tables of a format newer than this release knows.
 func (g *Guard) Migrate(ctx context.Context) error {
-	err := pgx.BeginTxFunc(ctx, g.pool, readCommitted, func(tx pgx.Tx) error {
+	err := pgx.BeginTxFunc(ctx, g.pool, pgx.TxOptions{BeginQuery: beginReadCommitted}, func(tx pgx.Tx) error {
 		// IF NOT EXISTS is itself a race between two sessions.
 		if _, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock($1::bigint)`, hashNames("migrate").advisoryLock()); err != nil {
 			return err
