@@ -6,13 +6,14 @@ import (
 	"bytes"
 	"context"
 	"encoding/binary"
-	"errors"
 	"hash/crc32"
 	"os"
 	"path/filepath"
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"github.com/idemlint/idemlint/internal/atomicfile"
 )
 
 const lockPoll = 10 * time.Millisecond
@@ -61,18 +62,10 @@ func (c Cache) Get(key Key) ([]byte, bool) {
 	return data, true
 }
 
-// Put stores data under key. Readers see the old entry or the new one, never a part.
+// Put stores data under key.
 func (c Cache) Put(key Key, data []byte) {
-	if c.dir == "" {
-		return
-	}
-	draft, err := os.CreateTemp(c.dir, key.String()+".*.tmp")
-	if err != nil {
-		return
-	}
-	_, err = draft.Write(append(checksum(key, data), data...))
-	if errors.Join(err, draft.Close()) != nil || os.Rename(draft.Name(), c.path(key)) != nil {
-		_ = os.Remove(draft.Name())
+	if c.dir != "" {
+		_ = atomicfile.Write(c.path(key), append(checksum(key, data), data...))
 	}
 }
 

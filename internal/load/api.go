@@ -1,6 +1,7 @@
 package load
 
 import (
+	"cmp"
 	"go/ast"
 	"go/token"
 	"slices"
@@ -107,7 +108,7 @@ func declarationsByName(files []*ast.File) map[string][]declaration {
 		for _, decl := range file.Decls {
 			switch decl := decl.(type) {
 			case *ast.FuncDecl:
-				add(owner(decl), decl)
+				add(cmp.Or(Receiver(decl), decl.Name), decl)
 			case *ast.GenDecl:
 				for _, spec := range decl.Specs {
 					switch spec := spec.(type) {
@@ -132,10 +133,10 @@ func declarationsByName(files []*ast.File) map[string][]declaration {
 	return declared
 }
 
-// owner returns the name of a function, or of a method's receiver type.
-func owner(decl *ast.FuncDecl) *ast.Ident {
+// Receiver returns the name of a method's receiver type, and nil for a function.
+func Receiver(decl *ast.FuncDecl) *ast.Ident {
 	if decl.Recv == nil || len(decl.Recv.List) == 0 {
-		return decl.Name
+		return nil
 	}
 	for node := range ast.Preorder(decl.Recv.List[0].Type) {
 		if name, ok := node.(*ast.Ident); ok {

@@ -68,24 +68,13 @@ func Read(ctx context.Context, cfg Config) (*Sources, error) {
 	return s, nil
 }
 
-// Folders returns the folders of the program's own packages, in order.
-func (s *Sources) Folders() []string {
-	var dirs []string
-	for _, pkg := range s.packages {
-		dirs = append(dirs, pkg.dir)
+// Folders returns the folder of each of the program's own packages, by import path.
+func (s *Sources) Folders() map[string]string {
+	dirs := map[string]string{}
+	for path, pkg := range s.packages {
+		dirs[path] = pkg.dir
 	}
-	slices.Sort(dirs)
 	return dirs
-}
-
-// ImportPath returns the path of the package in one of Folders.
-func (s *Sources) ImportPath(dir string) string {
-	for _, m := range s.workspace.modules {
-		if m.holds(dir) {
-			return m.importPath(dir)
-		}
-	}
-	return ""
 }
 
 // readWithImports reads the packages, then those of the workspace that they import, and so on.

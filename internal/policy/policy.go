@@ -19,6 +19,8 @@ type Policy struct {
 	Guards   []Entry
 	Locks    []Entry
 	Disable  []string
+
+	disabledAt []result.Position
 }
 
 // SchemaSource is a file or folder of migrations.

@@ -65,3 +65,8 @@ type Guard struct {
 	Replays     bool   `json:"replays"`     // a duplicate gets the stored answer, and not only a refusal
 	Trusted     bool   `json:"trusted"`     // taken from the policy, not shown by the code
 }
+
+// NeedsAttention reports whether the operation fails the audit.
+func (o Operation) NeedsAttention() bool {
+	return o.Unlisted || o.Required && (o.Status == Unguarded || o.Status == Unverified)
+}

@@ -1,0 +1,33 @@
+package run
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+
+	"github.com/idemlint/idemlint/internal/cache"
+	"github.com/idemlint/idemlint/internal/schema"
+)
+
+// Digest changes whenever the report may. It is hexadecimal.
+func (in *Inputs) Digest() string {
+	return cache.NewHasher(slices.Sorted(maps.Keys(in.baseline))...).Bytes(in.digest[:]).Key().String()
+}
+
+// question names what was asked, whatever the files hold. The cache keeps the latest answer to each.
+func (in *Inputs) question() cache.Key {
+	return cache.NewHasher("report", in.Root(), in.policy.File, fmt.Sprintf("%q %q", in.sources.Tags, in.checks)).Key()
+}
+
+func (in *Inputs) digestAnalysis(ctx context.Context) (cache.Key, error) {
+	question := in.question()
+	hasher := cache.NewHasher(buildIdentity(), in.policy.Digest, fmt.Sprint(in.unread)).Bytes(question[:]).Bytes(in.sources.Digest[:])
+	// The date counts only by what it has ended, so that the cache outlives midnight.
+	for _, exemption := range in.policy.Exempt {
+		hasher.Strings(strconv.FormatBool(exemption.Expired(in.cfg.Today)))
+	}
+	err := hasher.Files(ctx, schema.Files(in.Root(), in.policy.Schema))
+	return hasher.Key(), err
+}
