@@ -8,6 +8,7 @@ import (
 	"hash"
 	"os"
 	"strconv"
+	"strings"
 
 	"github.com/idemlint/idemlint/internal/parallel"
 )
@@ -47,11 +48,11 @@ func (h Hasher) File(name string) Hasher {
 	return h.Strings(strconv.FormatBool(err == nil)).Bytes(content)
 }
 
-// Files adds the names and contents of files.
-func (h Hasher) Files(ctx context.Context, names []string) error {
+// Files adds the contents of files, and their names. Those under root are named from there.
+func (h Hasher) Files(ctx context.Context, root string, names []string) error {
 	keys := make([]Key, len(names))
 	err := parallel.Each(ctx, len(names), func(i int) error {
-		keys[i] = NewHasher(names[i]).File(names[i]).Key()
+		keys[i] = NewHasher(strings.TrimPrefix(names[i], root)).File(names[i]).Key()
 		return nil
 	})
 	if err != nil {

@@ -27,7 +27,7 @@ func (s *Sources) digestBuildList(ctx context.Context) (cache.Key, error) {
 			editable = append(editable, dependencyFiles(dir)...)
 		}
 	}
-	err := hasher.Files(ctx, editable)
+	err := hasher.Files(ctx, s.Root, editable)
 	return hasher.Key(), err
 }
 

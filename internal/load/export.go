@@ -21,7 +21,7 @@ type export struct {
 	Closure []string // what it imports, directly or not
 	Inexact bool     // a declaration did not type-check
 	FakedC  bool     // a declaration may come from C, which was not compiled
-	// SourceDir is set, in place of Types, when it imports the program's own code.
+	// SourceDir is set, in place of Types, when it imports the program's own code. It is then not cached.
 	SourceDir string
 
 	failure   string // why it cannot be imported
@@ -91,7 +91,7 @@ func (s *Sources) fetch(ctx context.Context, store cache.Cache, mode cgoMode, pa
 		exports[path] = fresh[i]
 		fresh[i].unsettled = fresh[i].unsettled || now != s.buildList
 		var data bytes.Buffer
-		if !fresh[i].unsettled && gob.NewEncoder(&data).Encode(fresh[i]) == nil {
+		if !fresh[i].unsettled && fresh[i].SourceDir == "" && gob.NewEncoder(&data).Encode(fresh[i]) == nil {
 			store.Put(key(path), data.Bytes())
 		}
 	}

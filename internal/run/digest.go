@@ -28,6 +28,6 @@ func (in *Inputs) digestAnalysis(ctx context.Context) (cache.Key, error) {
 	for _, exemption := range in.policy.Exempt {
 		hasher.Strings(strconv.FormatBool(exemption.Expired(in.cfg.Today)))
 	}
-	err := hasher.Files(ctx, schema.Files(in.Root(), in.policy.Schema))
+	err := hasher.Files(ctx, in.Root(), schema.Files(in.Root(), in.policy.Schema))
 	return hasher.Key(), err
 }
