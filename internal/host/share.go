@@ -54,7 +54,7 @@ func firstPackage(root string, tags []string) string {
 	// The callback returns no error of its own, and skips what cannot be read.
 	_ = filepath.WalkDir(root, func(dir string, entry fs.DirEntry, err error) error {
 		if err != nil || !entry.IsDir() {
-			return nil //nolint:nilerr // the go command cannot list an unreadable folder either
+			return nil // the go command cannot list an unreadable folder either
 		}
 		if dir != root && outsideModule(dir) {
 			return fs.SkipDir

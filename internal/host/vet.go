@@ -10,6 +10,8 @@ import (
 
 	"golang.org/x/tools/go/analysis"
 	"golang.org/x/tools/go/analysis/unitchecker"
+
+	"github.com/idemlint/idemlint/internal/load"
 )
 
 // CalledByVet says whether the arguments after the program's name are those that go vet gives its tool.
@@ -77,8 +79,5 @@ func BuildTags(flags []string) []string {
 			list = flags[i+1]
 		}
 	}
-	if list == "" {
-		return nil
-	}
-	return strings.Fields(strings.ReplaceAll(list, ",", " "))
+	return load.SplitTags(list)
 }
