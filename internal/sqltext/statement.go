@@ -105,3 +105,14 @@ type Expr struct {
 	Args  []*Expr
 	Query *Statement
 }
+
+// Walk visits e and then everything in its Args. It does not descend into Query.
+func (e *Expr) Walk(visit func(*Expr)) {
+	if e == nil {
+		return
+	}
+	visit(e)
+	for _, arg := range e.Args {
+		arg.Walk(visit)
+	}
+}
