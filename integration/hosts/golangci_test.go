@@ -17,7 +17,7 @@ func TestGolangciLintAnalysesOnce(t *testing.T) {
 	check(t, os.Chmod(wrapper.path("go"), 0o755))
 	shop.env = append(shop.env, "IDEMLINT_CACHE=off", "PATH="+wrapper.dir+string(filepath.ListSeparator)+os.Getenv("PATH"))
 
-	commandFindings(t, shop)
+	shop.expect(t, 3, idemlint(t))
 	_, listing, ok := strings.Cut(wrapper.read(t, "go.log"), "\nlist ")
 	if !ok {
 		t.Fatal("the command ran no go list")
@@ -31,7 +31,7 @@ func TestGolangciLintAnalysesOnce(t *testing.T) {
 
 func TestGolangciLintFixSilencesNothing(t *testing.T) {
 	shop := newShop(t)
-	shop.expect(t, 1, golangciLint(t), "run", "--enable-only", "idemlint", "--allow-parallel-runners", "--fix")
+	shop.expect(t, 1, golangciLint(t), golangciRun(shop, "--fix")...)
 	if got := commandFindings(t, shop); len(got) != len(shopChecks) {
 		t.Errorf("after --fix only these are left: %v", got)
 	}
@@ -42,9 +42,8 @@ func TestGolangciLintRunsFromOtherFolders(t *testing.T) {
 	shop, workspace := newShop(t), folder{dir: t.TempDir()}
 	check(t, os.CopyFS(workspace.path("shop"), os.DirFS(shop.dir)))
 	workspace.write(t, "go.work", "go 1.26\n\nuse ./shop\n")
-	workspace.write(t, ".golangci.yml", shop.read(t, ".golangci.yml"))
 	for dir, pattern := range map[string]string{shop.path("signup"): ".", workspace.dir: "./shop/signup"} {
-		out := folder{dir, shop.env}.expect(t, 1, golangciLint(t), "run", "--enable-only", "idemlint", "--allow-parallel-runners", pattern)
+		out := folder{dir, shop.env}.expect(t, 1, golangciLint(t), golangciRun(shop, pattern)...)
 		if strings.Count(out, "(racy-insert)") != 1 {
 			t.Errorf("in %s:\n%s", dir, out)
 		}
@@ -52,5 +51,5 @@ func TestGolangciLintRunsFromOtherFolders(t *testing.T) {
 }
 
 func TestGolangciLintAcceptsTheConfigurationToCopy(t *testing.T) {
-	newShop(t).expect(t, 0, golangciLint(t), "config", "verify")
+	newShop(t).expect(t, 0, golangciLint(t), "config", "verify", "--config", pluginConfig)
 }

@@ -27,14 +27,20 @@ func vetHost(_ *testing.T, module folder, tags string) host {
 // golangci-lint shows a finding in the policy at go.mod, with the real place first in the message.
 var viaGoMod = regexp.MustCompile(`(?m)^go\.mod:1:1: (\S+:\d+): `)
 
+func golangciRun(module folder, more ...string) []string {
+	return append([]string{
+		"run", "--config", module.path(pluginConfig), "--enable-only", "idemlint", "--allow-parallel-runners",
+		"--output.text.print-issued-lines=false",
+	}, more...)
+}
+
 func golangciHost(t *testing.T, module folder, tags string) host {
 	if tags != "" {
-		config := strings.Replace(module.read(t, ".golangci.yml"), "# settings:", "settings: {tags: ["+tags+"]}", 1)
-		module.write(t, ".golangci.yml", config+"run: {build-tags: ["+tags+"]}\n")
+		config := strings.Replace(module.read(t, pluginConfig), "# settings:", "settings: {tags: ["+tags+"]}", 1)
+		module.write(t, pluginConfig, config+"run: {build-tags: ["+tags+"]}\n")
 	}
 	return func(t *testing.T, _ ...string) []finding {
-		out := module.run(t, golangciLint(t), "run", "--enable-only", "idemlint", "--allow-parallel-runners",
-			"--output.text.print-issued-lines=false")
+		out := module.run(t, golangciLint(t), golangciRun(module)...)
 		return withStatus(t, out, parseDiagnostics(t, module, viaGoMod.ReplaceAllString(out.stdout, "$1:0: ")))
 	}
 }
@@ -78,7 +84,6 @@ func TestHostsFollowTheCommand(t *testing.T) {
 			lint := start(t, shop, "")
 			agree := func(t *testing.T, wantChecks []string, saved ...string) {
 				t.Helper()
-				// The host goes first, so that it cannot lean on an analysis that the command has cached.
 				requireSame(t, lint(t, saved...), commandFindings(t, shop), wantChecks)
 			}
 			agree(t, shopChecks)

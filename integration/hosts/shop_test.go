@@ -13,22 +13,31 @@ import (
 	"golang.org/x/tools/txtar"
 )
 
+// pluginConfig is where a test module has the configuration from plugin/.
+const pluginConfig = "idemlint.golangci.yml"
+
 // shopChecks is what the command finds in the shop as it is unpacked.
 var shopChecks = []string{"fresh-key", "missing-guard", "racy-insert", "stale-policy", "unlisted-operation"}
 
-// newShop unpacks the test module, with caches of its own for everything but the go command.
+// newModule is a folder for a module, with caches of its own for everything but the go command.
+func newModule(t testing.TB) folder {
+	t.Helper()
+	module := folder{dir: t.TempDir()}
+	for _, cache := range []string{"IDEMLINT_CACHE", "GOLANGCI_LINT_CACHE", "GOPLSCACHE"} {
+		module.env = append(module.env, cache+"="+t.TempDir())
+	}
+	module.write(t, pluginConfig, folder{dir: checkout}.read(t, "plugin/.golangci.yml"))
+	return module
+}
+
 func newShop(t *testing.T) folder {
 	t.Helper()
 	archive, err := txtar.ParseFile("testdata/shop.txtar")
 	check(t, err)
-	shop := folder{dir: t.TempDir()}
-	for _, cache := range []string{"IDEMLINT_CACHE", "GOLANGCI_LINT_CACHE", "GOPLSCACHE"} {
-		shop.env = append(shop.env, cache+"="+t.TempDir())
-	}
+	shop := newModule(t)
 	for _, file := range archive.Files {
 		shop.write(t, file.Name, string(file.Data))
 	}
-	shop.write(t, ".golangci.yml", folder{dir: checkout}.read(t, "plugin/.golangci.yml"))
 	return shop
 }
 
@@ -55,6 +64,8 @@ func checksOf(findings []finding) []string {
 
 func commandFindings(t *testing.T, module folder, flags ...string) []finding {
 	t.Helper()
+	// A cache of its own leaves the host's warm, and cannot hand the command a host's stale answer.
+	module.env = append(slices.Clone(module.env), "IDEMLINT_CACHE="+filepath.Join(module.dir, ".command-cache"))
 	out := module.run(t, idemlint(t), append(flags, "-format", "json")...)
 	var report struct{ Findings []finding }
 	if err := json.Unmarshal([]byte(out.stdout), &report); err != nil {
