@@ -1,4 +1,4 @@
-MODULES := . examples/payments integration integration/golangci-lint
+NESTED := examples/payments integration integration/golangci-lint
 GOLANGCI_LINT := $(CURDIR)/bin/golangci-lint
 
 .PHONY: test lint tidy release
@@ -13,7 +13,7 @@ test:
 
 lint:
 	go build -C integration/golangci-lint -o $(GOLANGCI_LINT) .
-	for module in $(MODULES); do go vet -C $$module ./... || exit; done
+	for module in . $(NESTED); do go vet -C $$module ./... || exit; done
 	go vet -C examples/payments -tags fixed ./...
 	$(GOLANGCI_LINT) run
 	cd integration && $(GOLANGCI_LINT) run
@@ -21,9 +21,9 @@ lint:
 	cd examples/payments && GOFLAGS="$$GOFLAGS -tags=fixed" $(GOLANGCI_LINT) run
 	cd examples/payments && $(GOLANGCI_LINT) run --disable idemlint # this form is faulty on purpose
 
-# The nested modules replace the main one, so a change to its go.mod reaches theirs.
+# Run this after a change to the main go.mod, which the nested modules depend on.
 tidy:
-	for module in $(MODULES); do go mod tidy -C $$module || exit; done
+	for module in $(NESTED); do go mod tidy -C $$module || exit; done
 
 release:
 	scripts/release

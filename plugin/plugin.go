@@ -110,7 +110,7 @@ func (l *linter) report(pass *analysis.Pass) error {
 		return fmt.Errorf("to lint the module in %s, run golangci-lint in that folder", root)
 	}
 	module.ReportFailure(pass, files[0])
-	for _, finding := range module.Share(files, l.settings.Tags) {
+	for _, finding := range module.Share(files) {
 		at, message := finding.Position, report.Sentence(finding, root)
 		if !host.InGoFile(finding) {
 			// golangci-lint drops issues in any file but Go files and go.mod.

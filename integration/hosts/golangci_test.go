@@ -29,6 +29,15 @@ func TestGolangciLintAnalysesOnce(t *testing.T) {
 	}
 }
 
+func TestGolangciLintTellsOfAPackageThatNeedsTags(t *testing.T) {
+	shop := newShop(t)
+	shop.write(t, "admin/admin.go", "//go:build admin\n\npackage admin\n")
+	out := shop.expect(t, 1, golangciLint(t), golangciRun(shop, "--build-tags", "admin", "./admin")...)
+	if !strings.Contains(out, "could not analyse this package") {
+		t.Errorf("got:\n%s", out)
+	}
+}
+
 func TestGolangciLintFixSilencesNothing(t *testing.T) {
 	shop := newShop(t)
 	shop.expect(t, 1, golangciLint(t), golangciRun(shop, "--fix")...)

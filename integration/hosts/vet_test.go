@@ -21,7 +21,7 @@ func TestVetGivesNoAllClearWhileAnotherPackageIsBroken(t *testing.T) {
 	shop := newShop(t)
 	shop.write(t, "store/broken.go", "package store\n\nvar _ int = \"text\"\n")
 	out := shop.run(t, "go", "vet", "-vettool="+idemlint(t), "./signup")
-	if out.status == 0 || strings.Count(out.stderr, "could not load every package") != 1 || !strings.Contains(out.stderr, "store/broken.go:3") {
+	if out.status == 0 || strings.Count(out.stderr, "could not read everything") != 1 || !strings.Contains(out.stderr, "store/broken.go:3") {
 		t.Errorf("exit status %d, and the broken file should be named once:\n%s", out.status, out.stderr)
 	}
 }

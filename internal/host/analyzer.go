@@ -71,7 +71,7 @@ func (s *suite) report(pass *analysis.Pass, group *model.Group) {
 	if firstVisit {
 		module.ReportFailure(pass, files[0])
 	}
-	for _, finding := range module.Share(files, s.tags) {
+	for _, finding := range module.Share(files) {
 		if slices.ContainsFunc(group.Checks, func(check result.Check) bool { return check.Name == finding.Check }) {
 			Report(pass, finding.Position, finding.Check, report.Sentence(finding, module.Root))
 		}

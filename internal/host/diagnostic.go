@@ -3,6 +3,8 @@ package host
 import (
 	"go/token"
 	"os"
+	"path/filepath"
+	"slices"
 
 	"golang.org/x/tools/go/analysis"
 
@@ -21,8 +23,12 @@ func Report(pass *analysis.Pass, at result.Position, check, message string) {
 // ReportFailure tells, at the top of one of the package's files, that the module's findings are not all there.
 // Every package does so: whichever the user lints must not look clean.
 func (m *Module) ReportFailure(pass *analysis.Pass, file string) {
-	if m.Failure != "" {
-		Report(pass, result.Position{File: file}, NotAnalysed, m.Failure)
+	failure := m.Failure
+	if failure == "" && !slices.Contains(m.packages, filepath.Dir(file)) {
+		failure = "idemlint could not analyse this package: with the build tags that it was given, ./... does not match it"
+	}
+	if failure != "" {
+		Report(pass, result.Position{File: file}, NotAnalysed, failure)
 	}
 }
 

@@ -2,11 +2,12 @@ package host
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 
+	"github.com/idemlint/idemlint/internal/report"
 	"github.com/idemlint/idemlint/internal/result"
 	"github.com/idemlint/idemlint/internal/run"
 )
@@ -17,42 +18,49 @@ type Module struct {
 	Findings []result.Finding
 	// Failure says why there may be more findings than these. Hosts cache or swallow errors, so it is shown as a diagnostic.
 	Failure string
+	// FirstPackage is the folder of the package that reports the findings outside Go files, so that they are shown once.
+	FirstPackage string
+
+	packages []string // the folders that were analysed
 }
 
 // Analyse runs the checks on the module whose folder is cfg.Dir. Paths keep the host's spelling of that folder.
 func Analyse(ctx context.Context, cfg run.Config) *Module {
 	module := &Module{Root: cfg.Dir}
+	cfg.Tolerant = true
 	inputs, err := run.Prepare(ctx, cfg)
 	if err != nil {
 		return module.failed(err)
 	}
-	report, err := inputs.Report(ctx)
+	found, err := inputs.Report(ctx)
 	if err != nil {
 		return module.failed(err)
 	}
 	// The runner and the host can reach one folder through different symbolic links.
-	respell := func(file string) string { return filepath.Join(module.Root, relative(report.Root, file)) }
-	for _, finding := range report.Findings {
+	respell := func(file string) string { return filepath.Join(module.Root, relative(found.Root, file)) }
+	for _, finding := range found.Findings {
 		finding.File = respell(finding.File)
 		for i := range finding.Related {
 			finding.Related[i].File = respell(finding.Related[i].File)
 		}
 		module.Findings = append(module.Findings, finding)
 	}
-	if len(report.Broken) > 0 {
-		first := report.Broken[0]
-		module.Failure = fmt.Sprintf("idemlint could not load every package, so it may miss findings: %s:%d: %s",
-			relative(report.Root, first.File), first.Line, first.Reason)
+	for _, dir := range inputs.Packages() {
+		module.packages = append(module.packages, respell(dir))
+	}
+	slices.Sort(module.packages)
+	if i := slices.IndexFunc(module.packages, func(dir string) bool { return ModuleRoot(dir) == module.Root }); i >= 0 {
+		module.FirstPackage = module.packages[i]
+	}
+	if len(found.Broken) > 0 {
+		first := found.Broken[0]
+		module.Failure = fmt.Sprintf("idemlint could not read everything, so it may miss findings: %s: %s",
+			report.Line(result.Position{File: first.File, Line: first.Line}, found.Root), first.Reason)
 	}
 	return module
 }
 
 func (m *Module) failed(err error) *Module {
-	if fault, ok := errors.AsType[*result.FileError](err); ok {
-		local := *fault
-		local.File = relative(m.Root, fault.File)
-		err = &local
-	}
 	m.Failure = "idemlint could not analyse the module: " + err.Error()
 	return m
 }

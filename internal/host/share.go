@@ -1,9 +1,6 @@
 package host
 
 import (
-	"go/build"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -29,12 +26,11 @@ func Files(pass *analysis.Pass) []string {
 	return files
 }
 
-// Share returns the findings that the package made of these files must report. Findings outside Go files, such as those
-// in the policy, go to the module's first package, so that they are shown once.
-func (m *Module) Share(files, tags []string) []result.Finding {
+// Share returns the findings that the package made of these files must report.
+func (m *Module) Share(files []string) []result.Finding {
 	var share []result.Finding
 	for _, finding := range m.Findings {
-		if slices.Contains(files, finding.File) || !InGoFile(finding) && firstPackage(m.Root, tags) == filepath.Dir(files[0]) {
+		if slices.Contains(files, finding.File) || !InGoFile(finding) && m.FirstPackage == filepath.Dir(files[0]) {
 			share = append(share, finding)
 		}
 	}
@@ -44,32 +40,4 @@ func (m *Module) Share(files, tags []string) []result.Finding {
 // InGoFile says whether a finding belongs to a package.
 func InGoFile(finding result.Finding) bool {
 	return filepath.Ext(finding.File) == ".go"
-}
-
-// firstPackage returns the first folder, in lexical order, that ./... matches and that has more than tests.
-func firstPackage(root string, tags []string) string {
-	target := build.Default
-	target.BuildTags = tags
-	first := root
-	// The callback returns no error of its own, and skips what cannot be read.
-	_ = filepath.WalkDir(root, func(dir string, entry fs.DirEntry, err error) error {
-		if err != nil || !entry.IsDir() {
-			return nil // the go command cannot list an unreadable folder either
-		}
-		if dir != root && outsideModule(dir) {
-			return fs.SkipDir
-		}
-		if pkg, err := target.ImportDir(dir, 0); err == nil && len(pkg.GoFiles)+len(pkg.CgoFiles) > 0 {
-			first = dir
-			return fs.SkipAll
-		}
-		return nil
-	})
-	return first
-}
-
-func outsideModule(dir string) bool {
-	name := filepath.Base(dir)
-	_, err := os.Stat(filepath.Join(dir, "go.mod"))
-	return err == nil || name == "testdata" || name == "vendor" || name[0] == '.' || name[0] == '_'
 }

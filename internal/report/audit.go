@@ -166,6 +166,7 @@ func needsAttention(operation result.Operation) bool {
 // section is a heading of the audit with its operations.
 type section struct {
 	Title      string
+	Aside      bool // the policy asks nothing of these
 	Brief      bool // one line for each operation is enough
 	Operations []result.Operation
 }
@@ -173,7 +174,8 @@ type section struct {
 // Sections deals the operations out, the most urgent first. No section is empty.
 func (d auditDocument) Sections() []section {
 	attention, required := section{Title: "Needs attention"}, section{Title: "Meets the policy"}
-	exempt, rest := section{Title: "Exempt"}, section{Title: "Not required", Brief: true}
+	exempt, rest := section{Title: "Exempt"}, section{Title: "Not required", Aside: true}
+	harmless := section{Title: "Not required, and harmless", Aside: true, Brief: true}
 	tallies := d.Summary.Tallies()
 	urgency := func(operation result.Operation) int {
 		return slices.IndexFunc(tallies, func(t tally) bool { return t.Status == operation.Status })
@@ -188,10 +190,12 @@ func (d auditDocument) Sections() []section {
 			home = &exempt
 		case operation.Required:
 			home = &required
+		case operation.Status == result.Harmless:
+			home = &harmless
 		}
 		home.Operations = append(home.Operations, operation)
 	}
-	return slices.DeleteFunc([]section{attention, required, exempt, rest}, func(s section) bool { return len(s.Operations) == 0 })
+	return slices.DeleteFunc([]section{attention, required, exempt, rest, harmless}, func(s section) bool { return len(s.Operations) == 0 })
 }
 
 // fact is one labelled line about the audit itself.

@@ -39,7 +39,7 @@ Meets the policy
               key: the body; remembered: for ever; a duplicate gets: the stored answer
               api.go:4: guarded effect: inserts into ledger
 
-Not required
+Not required, and harmless
   harmless    GET /health
 
 Silenced findings
