@@ -58,3 +58,13 @@ type Part struct {
 	// Computed says that it is another expression over the column, such as COALESCE.
 	Computed bool
 }
+
+// Column returns the column of that name, or nil.
+func (t *Table) Column(name string) *Column {
+	for i := range t.Columns {
+		if t.Columns[i].Name == name {
+			return &t.Columns[i]
+		}
+	}
+	return nil
+}

@@ -265,3 +265,12 @@ func respellAttributes(ts tokens, definition *ColumnDefinition) tokens {
 	}
 	return out
 }
+
+// ParseKey completes k from the SQL of its columns, such as "a, lower(b) DESC", and of its predicate, which may be empty.
+func ParseKey(k *Key, columns, where string) error {
+	text := "(" + columns + ")"
+	if where != "" {
+		text += " where " + where
+	}
+	return readKey(k, lex(text))
+}

@@ -1,0 +1,149 @@
+package schema
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/idemlint/idemlint/internal/result"
+	"github.com/idemlint/idemlint/internal/sqltext"
+)
+
+// maxFileSize bounds one migration or dump.
+const maxFileSize = 128 << 20
+
+// step is a change with its place.
+type step struct {
+	sqltext.Change
+	at       result.Position
+	elements []step
+	model    bool // it is a CreateTable that also adds to a table that exists
+}
+
+// migration is the steps of one file.
+type migration struct {
+	file     string
+	steps    []step
+	spelling sqltext.Spelling
+}
+
+var (
+	// directive matches a comment with which goose, sql-migrate, dbmate or tern starts a half of a migration.
+	directive = regexp.MustCompile(`(?i)^--+\s*(?:(?:\+goose\s+|\+migrate\s+|migrate:)(up|down)\b|create above / drop (below))`)
+	sqlcQuery = regexp.MustCompile(`^(--|/\*)\s*name:\s*\w+\s+:\w+`)
+	fizzCall  = regexp.MustCompile(`(?m)^\s*(?:create_table|add_index|drop_index|add_column|rename_table)\(\s*"([^"]+)"`)
+
+	errFizz = errors.New("fizz migrations are not read")
+)
+
+// readMigration reads a file, after expand has filled in its template.
+func readMigration(file string, expand func(string) string) migration {
+	m := migration{file: file}
+	text, err := readText(file)
+	if err != nil {
+		m.steps = []step{{Change: sqltext.Change{Err: errors.Join(sqltext.ErrScriptCut, err)}, at: result.Position{File: file, Line: 1, Column: 1}}}
+		return m
+	}
+	text = upHalf(expand(text))
+	var script sqltext.Script
+	if filepath.Ext(file) == ".fizz" {
+		for _, match := range fizzCall.FindAllStringSubmatchIndex(text, -1) {
+			script.Changes = append(script.Changes, sqltext.Change{Table: strings.ToLower(text[match[2]:match[3]]), Offset: match[2], Err: errFizz})
+		}
+	} else {
+		script = sqltext.ReadScript(text)
+	}
+	m.add(script, text, result.Position{File: file, Line: 1, Column: 1})
+	return m
+}
+
+func readText(file string) (string, error) {
+	info, err := os.Stat(file)
+	if err != nil {
+		return "", err
+	}
+	if info.Size() > maxFileSize || !info.Mode().IsRegular() {
+		return "", fmt.Errorf("it is not a plain file of at most %d MiB", maxFileSize>>20)
+	}
+	content, err := os.ReadFile(file)
+	return strings.TrimPrefix(string(content), "\ufeff"), err
+}
+
+// upHalf empties the lines that undo the migration, and all those of a file of sqlc queries.
+func upHalf(text string) string {
+	var up strings.Builder
+	up.Grow(len(text))
+	down := false
+	for line := range strings.Lines(text) {
+		if comment := strings.TrimLeft(line, " \t"); strings.HasPrefix(comment, "--") || strings.HasPrefix(comment, "/*") {
+			if sqlcQuery.MatchString(comment) {
+				break
+			}
+			if match := directive.FindStringSubmatch(comment); match != nil {
+				down = !strings.EqualFold(match[1], "up")
+			} else if strings.Contains(comment, " StatementEnd") { // it ends a statement that has no semicolon
+				line = ";\n"
+			}
+		}
+		if down {
+			line = "\n"
+		}
+		up.WriteString(line)
+	}
+	return up.String()
+}
+
+// add appends the changes of a script whose text starts at start.
+func (m *migration) add(script sqltext.Script, text string, start result.Position) {
+	m.spelling = sum(m.spelling, script.Spelling)
+	at, offset := start, 0
+	place := func(change sqltext.Change) step {
+		next := min(change.Offset, len(text))
+		if next < offset {
+			at, offset = start, 0
+		}
+		passed := text[offset:next]
+		if last := strings.LastIndexByte(passed, '\n'); last >= 0 {
+			at.Line, at.Column = at.Line+strings.Count(passed, "\n"), len(passed)-last
+		} else {
+			at.Column += len(passed)
+		}
+		offset = next
+		return step{Change: change, at: at}
+	}
+	for _, change := range script.Changes {
+		s := place(change)
+		for _, element := range change.Elements {
+			s.elements = append(s.elements, place(element))
+		}
+		m.steps = append(m.steps, s)
+	}
+}
+
+func sum(a, b sqltext.Spelling) sqltext.Spelling {
+	return sqltext.Spelling{PostgreSQL: a.PostgreSQL + b.PostgreSQL, MySQL: a.MySQL + b.MySQL, SQLite: a.SQLite + b.SQLite, Other: a.Other + b.Other}
+}
+
+// dropTeardown leaves out each DROP TABLE that no later step of the file makes up for. Outside a numbered
+// migration that is a script for resetting a database, and not a step in its history.
+func (m *migration) dropTeardown() {
+	remade := map[string]bool{}
+	var kept []step
+	for _, s := range slices.Backward(m.steps) {
+		switch s.Action {
+		case sqltext.CreateTable:
+			remade[s.Table] = true
+		case sqltext.RenameTable:
+			remade[s.NewName] = true
+		}
+		if s.Action != sqltext.DropTable || remade[s.Table] {
+			kept = append(kept, s)
+		}
+	}
+	slices.Reverse(kept)
+	m.steps = kept
+}

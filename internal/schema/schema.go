@@ -1,0 +1,177 @@
+package schema
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/idemlint/idemlint/internal/result"
+)
+
+// Schema is the tables of all of a module's databases. It is safe for concurrent use.
+type Schema struct {
+	root       string
+	databases  []*database
+	finished   map[*draft]*Table
+	tables     []*Table
+	dialect    Dialect
+	unanalysed []result.Unanalysed
+
+	answers sync.Map // question to *Table
+}
+
+type question struct{ pkgDir, name string }
+
+func (b *builder) schema() *Schema {
+	s := &Schema{root: b.root, databases: b.databases, finished: map[*draft]*Table{}, unanalysed: b.unanalysed}
+	var present []Dialect
+	for _, d := range b.databases {
+		s.unanalysed = append(s.unanalysed, d.unanalysed...)
+		for _, t := range d.sortedTables() {
+			t.uncertain = t.uncertain || d.cut
+			s.finished[t] = t.finish(d.dialect)
+			s.tables = append(s.tables, s.finished[t])
+			present = append(present, d.dialect)
+		}
+	}
+	s.dialect = chooseDialect(present, b.drivers)
+	slices.SortStableFunc(s.tables, func(a, b *Table) int { return strings.Compare(a.Name, b.Name) })
+	slices.SortFunc(s.unanalysed, func(a, b result.Unanalysed) int {
+		return cmp.Or(strings.Compare(a.File, b.File), a.Line-b.Line, strings.Compare(a.Reason, b.Reason))
+	})
+	s.unanalysed = slices.Compact(s.unanalysed)
+	return s
+}
+
+// chooseDialect prefers the SQL dialects of the tables to those of the drivers, and both to MongoDB.
+func chooseDialect(tables, drivers []Dialect) Dialect {
+	for _, among := range [][]Dialect{tables, drivers} {
+		for _, dialect := range preference {
+			if dialect != MongoDB && slices.Contains(among, dialect) {
+				return dialect
+			}
+		}
+	}
+	if slices.Contains(drivers, MongoDB) {
+		return MongoDB
+	}
+	return ""
+}
+
+// Dialect returns the module's kind of database: PostgreSQL if that is among several, and zero if it is unknown.
+func (s *Schema) Dialect() Dialect { return s.dialect }
+
+// Tables returns every table by name. One that several sets of migrations define is there once for each.
+func (s *Schema) Tables() []*Table { return s.tables }
+
+// Unanalysed returns the files and statements that could not be read.
+func (s *Schema) Unanalysed() []result.Unanalysed { return s.unanalysed }
+
+// Table returns the table that code in the folder pkgDir means by name, which is in lower case and may be
+// qualified. It returns nil when there is none, or when tables in several schemas fit and their keys differ.
+func (s *Schema) Table(pkgDir, name string) *Table {
+	q := question{pkgDir, name}
+	answer, ok := s.answers.Load(q)
+	if !ok {
+		answer, _ = s.answers.LoadOrStore(q, s.choose(q))
+	}
+	return answer.(*Table)
+}
+
+// candidate is one definition of a table, with what speaks for it, the weightiest first.
+type candidate struct {
+	*Table
+	merits []int
+}
+
+func (s *Schema) choose(q question) *Table {
+	wanted := namedDialect(strings.TrimPrefix(q.pkgDir, s.root))
+	var candidates []candidate
+	for _, d := range usedFrom(s.databases, q.pkgDir) {
+		names := resolve(d.tables, q.name)
+		for _, name := range names {
+			t := s.finished[d.tables[name]]
+			if !sameKeys(t, s.finished[d.tables[names[0]]]) {
+				return nil
+			}
+			candidates = append(candidates, candidate{t, []int{
+				merit(name == plain(q.name)), merit(d.listed), merit(wanted != "" && t.Dialect == wanted), merit(len(t.Columns) > 0 || d.collections),
+				nearness(d.dir, q.pkgDir), merit(t.Dialect == s.dialect), merit(isNumbered(t.Position.File)),
+			}})
+		}
+	}
+	if len(candidates) == 0 {
+		return nil
+	}
+	best := slices.MaxFunc(candidates, func(a, b candidate) int { return slices.Compare(a.merits, b.merits) })
+	chosen := *best.Table
+	for _, other := range candidates {
+		if best.isRival(other) {
+			chosen.Uncertain = chosen.Uncertain || !sameKeys(best.Table, other.Table)
+			chosen.Pruned = chosen.Pruned || other.Pruned
+		}
+	}
+	if chosen.Uncertain == best.Uncertain && chosen.Pruned == best.Pruned {
+		return best.Table
+	}
+	return &chosen
+}
+
+// The places in merits.
+const (
+	decisiveMerits = 4 // those before it settle which table is meant
+	nearnessMerit  = 4
+)
+
+// isRival reports whether other may be the table that is meant. One further away with other columns is another
+// service's table of the same name.
+func (c candidate) isRival(other candidate) bool {
+	if !slices.Equal(c.merits[:decisiveMerits], other.merits[:decisiveMerits]) {
+		return false
+	}
+	return c.merits[nearnessMerit] == other.merits[nearnessMerit] || hasColumnsOf(c.Table, other.Table) || hasColumnsOf(other.Table, c.Table)
+}
+
+func hasColumnsOf(t, other *Table) bool {
+	return !slices.ContainsFunc(other.Columns, func(c Column) bool { return t.Column(c.Name) == nil })
+}
+
+func merit(earned bool) int {
+	if earned {
+		return 1
+	}
+	return 0
+}
+
+// usedFrom returns the databases that code in dir may use. The policy can give a database to some packages alone.
+func usedFrom(databases []*database, dir string) []*database {
+	claims := func(d *database) bool {
+		return slices.ContainsFunc(d.packages, func(pattern string) bool {
+			top, recursive := strings.CutSuffix(filepath.ToSlash(pattern), "/...")
+			return dir == filepath.FromSlash(top) || recursive && isWithin(dir, filepath.FromSlash(top))
+		})
+	}
+	claimed := slices.ContainsFunc(databases, claims)
+	return slices.DeleteFunc(slices.Clone(databases), func(d *database) bool {
+		if d.packages == nil {
+			return claimed && d.listed
+		}
+		return !claims(d) && !isWithin(dir, d.dir)
+	})
+}
+
+func isWithin(path, dir string) bool {
+	return path == dir || strings.HasPrefix(path, dir+string(filepath.Separator))
+}
+
+// nearness counts the folders that two paths share from the top.
+func nearness(a, b string) int {
+	as, bs := strings.Split(a, string(filepath.Separator)), strings.Split(b, string(filepath.Separator))
+	shared := 0
+	for shared < min(len(as), len(bs)) && as[shared] == bs[shared] {
+		shared++
+	}
+	return shared
+}
