@@ -12,8 +12,13 @@ import (
 // A Wire counts a pool's round trips, and can lengthen each. It counts writes
 // to the socket, as pgx writes once and then waits for the reply.
 type Wire struct {
-	Delay time.Duration
-	trips atomic.Int64
+	Delay        time.Duration
+	trips, slept atomic.Int64
+}
+
+// MeanDelay is what Delay came to in fact: a sleep runs over on a busy machine.
+func (w *Wire) MeanDelay() time.Duration {
+	return time.Duration(w.slept.Load() / max(1, w.trips.Load()))
 }
 
 // Trips is the number of round trips so far.
@@ -39,6 +44,8 @@ type wiredConn struct {
 
 func (c wiredConn) Write(data []byte) (int, error) {
 	c.wire.trips.Add(1)
+	start := time.Now()
 	time.Sleep(c.wire.Delay)
+	c.wire.slept.Add(int64(time.Since(start)))
 	return c.Conn.Write(data)
 }

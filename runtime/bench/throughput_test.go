@@ -40,7 +40,9 @@ func BenchmarkThroughput(b *testing.B) {
 	url := setUp(b)
 	for _, delay := range []time.Duration{time.Millisecond, 0} {
 		b.Run(fmt.Sprint("delay=", delay), func(b *testing.B) {
-			pool, guard := connect(b, url, delay)
+			wire := &pgtest.Wire{Delay: delay}
+			pool := pgtest.Connect(b, url, wire.Attach, func(c *pgxpool.Config) { c.MaxConns = int32(*clients) })
+			guard := newGuard(b, pool)
 			do, lock, viaHTTP := guarded(guard), lockRow(pool), overHTTP(b, guardedHandler(guard, pool))
 			compare(b, []contestant{
 				{name: "lockrow", baseline: "bare", serve: lock},
@@ -52,6 +54,7 @@ func BenchmarkThroughput(b *testing.B) {
 				{name: "http", baseline: "barehttp", serve: viaHTTP},
 				{name: "http-replay", baseline: "barehttp", serve: viaHTTP, replay: true},
 			})
+			b.ReportMetric(wire.MeanDelay().Seconds()*1000, "delay-ms")
 		})
 	}
 }
@@ -169,12 +172,6 @@ func setUp(b *testing.B) (url string) {
 		b.Logf("%d bytes a key, with indexes", pgtest.Count(b, pool, `SELECT pg_total_relation_size('idem_keys')`) / *storedKeys)
 	}
 	return url
-}
-
-func connect(b *testing.B, url string, delay time.Duration) (*pgxpool.Pool, *idem.Guard) {
-	wire := &pgtest.Wire{Delay: delay}
-	pool := pgtest.Connect(b, url, wire.Attach, func(c *pgxpool.Config) { c.MaxConns = int32(*clients) })
-	return pool, newGuard(b, pool)
 }
 
 func newGuard(b *testing.B, pool *pgxpool.Pool) *idem.Guard {

@@ -195,7 +195,7 @@ func (r *txRunner) fail(ctx context.Context, a *attempt, cause error) error {
 		// this run has committed, and must not be set free.
 		r.release(ctx)
 		if _, err := a.settle(ctx, failure, a.prior.run); err != nil {
-			return fmt.Errorf("%w (and the attempt was not counted: %v)", cause, err)
+			return fmt.Errorf("%w (and the attempt was not counted: %w)", cause, err)
 		}
 	}
 	return cause

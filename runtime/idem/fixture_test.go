@@ -231,7 +231,7 @@ const notListed = -1
 func (f fixture) wantPanic(run func()) {
 	f.Helper()
 	defer func() {
-		if got := recover(); got != errBoom {
+		if got, _ := recover().(error); !errors.Is(got, errBoom) {
 			f.Fatalf("recovered %v, want the work's own panic", got)
 		}
 	}()
