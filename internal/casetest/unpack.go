@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"testing"
 
 	"golang.org/x/tools/txtar"
 )
@@ -56,7 +57,20 @@ func (c *Case) Unpack(root string) error {
 		base.Files[0].Data = fmt.Appendf(base.Files[0].Data, "\nrequire %[1]s v0.0.0\n\nreplace %[1]s => ./%s\n", modulePath, runtimeCopy)
 		base.Files = append(base.Files, txtar.File{Name: runtimeCopy + "/go.mod", Data: []byte("module " + modulePath + "\n\ngo 1.26.0\n")})
 	}
-	for _, file := range append(base.Files, c.Files...) {
+	return writeFiles(root, append(base.Files, c.Files...))
+}
+
+// Write writes the files of a txtar text under root, as they are, and returns root.
+func Write(t testing.TB, root, archive string) string {
+	t.Helper()
+	if err := writeFiles(root, txtar.Parse([]byte(archive)).Files); err != nil {
+		t.Fatal(err)
+	}
+	return root
+}
+
+func writeFiles(root string, files []txtar.File) error {
+	for _, file := range files {
 		name := filepath.Join(root, file.Name)
 		if err := os.MkdirAll(filepath.Dir(name), 0o777); err != nil {
 			return err

@@ -1,6 +1,7 @@
 package load
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"go/ast"
@@ -89,15 +90,15 @@ func withRemark(err error, remark string) error {
 
 // newInfo sizes the tables by the length of the source, which spares most of their growth.
 func newInfo(files []sourceFile) *types.Info {
-	size := 0
+	lines := 0
 	for _, file := range files {
-		size += len(file.text)
+		lines += bytes.Count(file.text, []byte("\n"))
 	}
 	return &types.Info{
-		Types:        make(map[ast.Expr]types.TypeAndValue, size/16),
-		Uses:         make(map[*ast.Ident]types.Object, size/24),
-		Defs:         make(map[*ast.Ident]types.Object, size/128),
-		Selections:   make(map[*ast.SelectorExpr]*types.Selection, size/160),
+		Types:        make(map[ast.Expr]types.TypeAndValue, lines*2),
+		Uses:         make(map[*ast.Ident]types.Object, lines*4/3),
+		Defs:         make(map[*ast.Ident]types.Object, lines/4),
+		Selections:   make(map[*ast.SelectorExpr]*types.Selection, lines/6),
 		Implicits:    map[ast.Node]types.Object{},
 		Instances:    map[*ast.Ident]types.Instance{},
 		Scopes:       map[ast.Node]*types.Scope{},

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"go/ast"
+	"go/constant"
 	"go/parser"
 	"go/token"
 	"go/types"
@@ -237,5 +238,10 @@ func (d *dependency) fill(e *export) {
 		e.failure, e.unsettled = "cannot read the types of "+d.ImportPath+": "+err.Error(), true
 	} else {
 		e.Types, e.Inexact, e.FakedC = data.Bytes(), d.inexact, d.fakedC
+		for _, name := range d.types.Scope().Names() {
+			if c, ok := d.types.Scope().Lookup(name).(*types.Const); ok && c.Val().Kind() == constant.Unknown {
+				e.Valueless = append(e.Valueless, name)
+			}
+		}
 	}
 }

@@ -13,7 +13,7 @@ import (
 )
 
 // exportFormat names the layout of export, and the rules that fill it. Raise it when either changes.
-const exportFormat = "export 1"
+const exportFormat = "export 2"
 
 // digestBuildList leaves out where the module is, so that checkouts of one module share the types of dependencies.
 func (s *Sources) digestBuildList(ctx context.Context) (cache.Key, error) {

@@ -21,6 +21,8 @@ type export struct {
 	Closure []string // what it imports, directly or not
 	Inexact bool     // a declaration did not type-check
 	FakedC  bool     // a declaration may come from C, which was not compiled
+	// Valueless names its constants whose value is not known, which export data would give as zero.
+	Valueless []string
 	// SourceDir is set, in place of Types, when it imports the program's own code. It is then not cached.
 	SourceDir string
 

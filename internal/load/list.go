@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -30,8 +31,20 @@ func (t *toolchain) list(ctx context.Context, flag string, paths []string) (map[
 	if len(paths) == 0 {
 		return listings, nil
 	}
-	args := []string{"list", "-e", "-buildvcs=false", "-pgo=off", "-tags=" + strings.Join(t.tags, ","), listedFields, flag, "--"}
-	out, err := t.run(ctx, slices.Concat(args, paths)...)
+	args := []string{"list", "-e", "-buildvcs=false", "-pgo=off", "-tags=" + strings.Join(t.tags, ","), listedFields, flag}
+	if len(t.overlay) > 0 {
+		dir, err := os.MkdirTemp("", "idemlint-")
+		if err != nil {
+			return nil, err
+		}
+		defer func() { _ = os.RemoveAll(dir) }()
+		overlay, err := t.writeOverlay(dir)
+		if err != nil {
+			return nil, err
+		}
+		args = append(args, overlay)
+	}
+	out, err := t.run(ctx, slices.Concat(args, []string{"--"}, paths)...)
 	if err != nil {
 		return nil, err
 	}

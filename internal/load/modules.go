@@ -25,6 +25,7 @@ type module struct {
 
 // workspace is the modules whose code is the program's own, and what decides their dependencies.
 type workspace struct {
+	toolchain *toolchain
 	root      string
 	modules   []*module
 	manifests []string // go.mod, go.work and their sums
@@ -36,7 +37,7 @@ func readWorkspace(t *toolchain) (*workspace, error) {
 	if t.goMod == "" && t.goWork == "" {
 		return nil, fmt.Errorf("there is no go.mod in %s or above it: run idemlint in a Go module, or name one with -C", t.dir)
 	}
-	w := &workspace{root: filepath.Dir(cmp.Or(t.goMod, t.goWork))}
+	w := &workspace{toolchain: t, root: filepath.Dir(cmp.Or(t.goMod, t.goWork))}
 	if t.goWork == "" {
 		if other := t.flag("modfile"); other != "" {
 			other = under(t.dir, other)
@@ -54,6 +55,7 @@ func readWorkspace(t *toolchain) (*workspace, error) {
 	if err != nil {
 		return nil, err
 	}
+	t.admit(t.goWork, text)
 	workDir := filepath.Dir(t.goWork)
 	w.manifests = append(w.manifests, t.goWork, t.goWork+".sum")
 	w.editable = append(w.editable, filepath.Join(workDir, "vendor"))
@@ -86,6 +88,7 @@ func (w *workspace) addModule(dir string, main bool) error {
 	if file.Module == nil {
 		return &result.FileError{Position: result.Position{File: goMod}, Cause: "there is no module line"}
 	}
+	w.toolchain.admit(goMod, text)
 	m := &module{path: file.Module.Mod.Path, dir: dir, goVersion: "go1.16", main: main} // what no go line means
 	if file.Go != nil {
 		m.goVersion = "go" + file.Go.Version

@@ -19,6 +19,7 @@ type toolchain struct {
 	env  goEnv
 	// The files that say what the module depends on. They differ between checkouts, so they are kept out of env.
 	goMod, goWork string
+	overlay       map[string][]byte // what go list is shown in place of a file
 }
 
 // goEnv holds the settings that decide which files a package has.
@@ -28,7 +29,7 @@ type goEnv struct {
 }
 
 func findToolchain(ctx context.Context, dir string, tags []string) (*toolchain, error) {
-	t := &toolchain{dir: dir, tags: tags}
+	t := &toolchain{dir: dir, tags: tags, overlay: map[string][]byte{}}
 	out, err := t.run(ctx, "env", "-json",
 		"GOOS", "GOARCH", "GOROOT", "GOVERSION", "GOFLAGS", "GOEXPERIMENT", "GOMODCACHE", "CGO_ENABLED", "GOMOD", "GOWORK")
 	if err != nil {
@@ -86,10 +87,10 @@ func (t *toolchain) run(ctx context.Context, args ...string) ([]byte, error) {
 	return out, nil
 }
 
-// language is the toolchain's release, such as go1.26.
-func (t *toolchain) language() string {
-	release, _, _ := strings.Cut(strings.TrimPrefix(t.env.GOVERSION, "devel "), " ")
-	return version.Lang(release)
+// release is the toolchain's version without a vendor's suffix, such as go1.26.2.
+func (t *toolchain) release() string {
+	release := strings.TrimPrefix(t.env.GOVERSION, "devel ")
+	return release[:strings.IndexAny(release+" ", " -")]
 }
 
 func (t *toolchain) sizes() types.Sizes { return types.SizesFor("gc", t.env.GOARCH) }
@@ -103,7 +104,7 @@ func (t *toolchain) buildContext() build.Context {
 	for experiment := range strings.SplitSeq(t.env.GOEXPERIMENT, ",") {
 		selector.ToolTags = append([]string{"goexperiment." + experiment}, selector.ToolTags...)
 	}
-	for minor := 1; version.Compare(fmt.Sprint("go1.", minor), t.language()) <= 0; minor++ {
+	for minor := 1; version.Compare(fmt.Sprint("go1.", minor), t.release()) <= 0; minor++ {
 		selector.ReleaseTags = append(selector.ReleaseTags, fmt.Sprint("go1.", minor))
 	}
 	return selector
