@@ -27,16 +27,22 @@ type attempt struct {
 // The primary key decides who runs. The advisory lock only turns duplicates
 // away at once, where the index would hold them, and their connections, until
 // the winner commits. The time-outs make the server end the transaction of a
-// frozen process; the second one is in PostgreSQL 17 and later.
+// frozen process.
 const claimSQL = `
 INSERT INTO idem_keys AS k (id, operation, scope, key, fingerprint, run, state, attempts, claimed_at, lease_until, open_since)
 SELECT $1::uuid, $2::text, $3::text, $4::text, $5::bytea, $6::bigint, 'running', 0, now(),
        now() + $7::text::interval, CASE WHEN $8::boolean THEN now() END
 WHERE pg_try_advisory_xact_lock($9::bigint)
   AND set_config('idle_in_transaction_session_timeout', $7::text, true) IS NOT NULL
-  AND CASE WHEN current_setting('transaction_timeout', true) IS NULL THEN true
-           ELSE set_config('transaction_timeout', $7::text, true) IS NOT NULL END
+  AND set_config(` + busyTimeoutSQL + `, $7::text, true) IS NOT NULL
 ON CONFLICT (id) DO `
+
+// busyTimeoutSQL names the best time-out that the server has for a client
+// that freezes in the middle of a statement, and so never looks idle.
+const busyTimeoutSQL = `CASE
+    WHEN current_setting('transaction_timeout', true) IS NOT NULL THEN 'transaction_timeout'
+    WHEN version() LIKE '%linux%' THEN 'tcp_user_timeout'
+    ELSE 'idle_in_transaction_session_timeout' END`
 
 const claimNewSQL = claimSQL + `NOTHING`
 
