@@ -2,16 +2,16 @@ package schema
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"io/fs"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/idemlint/idemlint/internal/load"
 	"github.com/idemlint/idemlint/internal/orm"
+	"github.com/idemlint/idemlint/internal/parallel"
 	"github.com/idemlint/idemlint/internal/policy"
 	"github.com/idemlint/idemlint/internal/result"
 	"github.com/idemlint/idemlint/internal/sqltext"
@@ -55,22 +55,28 @@ func (b *builder) readFiles(source policy.SchemaSource, code *code) []migration 
 		b.unanalysed = append(b.unanalysed, failure)
 	}
 	migrations := make([]migration, len(files))
-	workers := runtime.GOMAXPROCS(0)
-	var group sync.WaitGroup
-	for first := range workers {
-		group.Go(func() {
-			for i := first; i < len(files); i += workers {
-				migrations[i] = readMigration(files[i], func(text string) string { return code.expand(filepath.Dir(files[i]), text) })
-			}
+	_ = parallel.Each(context.Background(), len(files), func(i int) error { // each failure is kept with its file
+		err := parallel.Guard(func() error {
+			text, err := readText(files[i])
+			expanded := code.expand(filepath.Dir(files[i]), text)
+			migrations[i] = parseMigration(files[i], expanded)
+			migrations[i].portable = expanded != text
+			return err
 		})
-	}
-	group.Wait()
+		if err != nil {
+			migrations[i] = unreadMigration(files[i], err)
+		}
+		return nil
+	})
 	return migrations
 }
 
 func (b *builder) replay(migrations []migration) []*database {
 	from := len(b.databases)
 	for _, h := range histories(migrations) {
+		if h.isPortable() && slices.Contains(b.drivers, h.dialect) {
+			h.dialect = "" // its spelling is that of one branch, so the preferred driver tells more
+		}
 		d := newDatabase(h.dir, b.dialectOf(h.dir, h.dialect))
 		d.replay(h)
 		b.databases = append(b.databases, d)
@@ -148,7 +154,7 @@ func (b *builder) placeStray(from *database, s step) {
 		return
 	}
 	holders := b.holders(from.dir, s)
-	if len(holders) == 0 && s.Table != "" && (s.Action == sqltext.AddIndex || s.Action == sqltext.Unreadable) {
+	if len(holders) == 0 && s.Table != "" && s.Action == sqltext.AddIndex {
 		// Its definition is elsewhere, but what is known of its keys still counts.
 		from.merge(step{Change: sqltext.Change{Table: s.Table}, at: s.at}).uncertain = true
 		holders = []*database{from}

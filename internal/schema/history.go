@@ -76,17 +76,24 @@ func histories(migrations []migration) []history {
 	return all
 }
 
+func (h history) isPortable() bool {
+	return slices.ContainsFunc(h.migrations, func(m migration) bool { return m.portable })
+}
+
+func totalSpelling(group []migration) (total sqltext.Spelling) {
+	for _, m := range group {
+		total = sum(total, m.spelling)
+	}
+	return total
+}
+
 // supported leaves out what is written for another kind of database, and beside it what may be.
 func supported(group []migration) []migration {
 	foreign := func(m migration) bool {
 		return m.spelling.Other > 0 && m.spelling.Other >= m.spelling.PostgreSQL+m.spelling.MySQL+m.spelling.SQLite
 	}
 	isSQL := func(m migration) bool { return filepath.Ext(m.file) != ".go" }
-	var total sqltext.Spelling
-	for _, m := range group {
-		total = sum(total, m.spelling)
-	}
-	mostlyForeign := foreign(migration{spelling: total})
+	mostlyForeign := foreign(migration{spelling: totalSpelling(group)})
 	return slices.DeleteFunc(group, func(m migration) bool {
 		return foreign(m) || mostlyForeign && isSQL(m) && spelledDialect(m.spelling) == ""
 	})
@@ -107,11 +114,7 @@ func splitByDialect(dir string, group []migration) []history {
 		}
 	}
 	if len(own) < 2 {
-		var total sqltext.Spelling
-		for _, m := range group {
-			total = sum(total, m.spelling)
-		}
-		return []history{{dir, spelledDialect(total), group}}
+		return []history{{dir, spelledDialect(totalSpelling(group)), group}}
 	}
 	var all []history
 	for _, dialect := range slices.SortedFunc(maps.Keys(own), cmp.Compare) {

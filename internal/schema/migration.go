@@ -29,6 +29,7 @@ type migration struct {
 	file     string
 	steps    []step
 	spelling sqltext.Spelling
+	portable bool // it is written for several dialects, with a template or a model
 }
 
 var (
@@ -40,15 +41,9 @@ var (
 	errFizz = errors.New("fizz migrations are not read")
 )
 
-// readMigration reads a file, after expand has filled in its template.
-func readMigration(file string, expand func(string) string) migration {
+func parseMigration(file, text string) migration {
 	m := migration{file: file}
-	text, err := readText(file)
-	if err != nil {
-		m.steps = []step{{Change: sqltext.Change{Err: errors.Join(sqltext.ErrScriptCut, err)}, at: result.Position{File: file, Line: 1, Column: 1}}}
-		return m
-	}
-	text = upHalf(expand(text))
+	text = upHalf(text)
 	var script sqltext.Script
 	if filepath.Ext(file) == ".fizz" {
 		for _, match := range fizzCall.FindAllStringSubmatchIndex(text, -1) {
@@ -59,6 +54,11 @@ func readMigration(file string, expand func(string) string) migration {
 	}
 	m.add(script, text, result.Position{File: file, Line: 1, Column: 1})
 	return m
+}
+
+func unreadMigration(file string, cause error) migration {
+	change := sqltext.Change{Err: errors.Join(sqltext.ErrScriptCut, cause)}
+	return migration{file: file, steps: []step{{Change: change, at: result.Position{File: file, Line: 1, Column: 1}}}}
 }
 
 func readText(file string) (string, error) {

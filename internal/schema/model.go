@@ -28,7 +28,7 @@ func (c *code) modelsIn(style orm.Style, table value, args ...value) []step {
 				name = model.Table
 			}
 			if model == nil || name == "" || hasHole(name) {
-				c.report(c.position(origin), "model not read: its type or its table is known only at run time")
+				c.report(c.position(origin), "model not read: the module's source does not tell its type or its table")
 				continue
 			}
 			steps = append(steps, c.modelStep(model, name, c.position(origin)))
@@ -50,7 +50,7 @@ func (c *code) modelOrigins(style orm.Style, arg value) []value {
 func (c *code) synchronise(call value, steps []step) {
 	for _, s := range steps {
 		if isNumbered(c.file.file) {
-			c.file.steps = append(c.file.steps, s)
+			c.file.steps, c.file.portable = append(c.file.steps, s), true
 		} else {
 			c.models = append(c.models, placed{call.pkg.Dir, s})
 		}

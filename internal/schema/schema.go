@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/idemlint/idemlint/internal/result"
+	"github.com/idemlint/idemlint/internal/sqltext"
 )
 
 // Schema is the tables of all of a module's databases. It is safe for concurrent use.
@@ -70,7 +71,8 @@ func (s *Schema) Tables() []*Table { return s.tables }
 func (s *Schema) Unanalysed() []result.Unanalysed { return s.unanalysed }
 
 // Table returns the table that code in the folder pkgDir means by name, which is in lower case and may be
-// qualified. It returns nil when there is none, or when tables in several schemas fit and their keys differ.
+// qualified. It returns nil when there is none, or when tables in several schemas fit and their keys differ. In a
+// collection's name, a hole or a star matches the part that is known only at run time.
 func (s *Schema) Table(pkgDir, name string) *Table {
 	q := question{pkgDir, name}
 	answer, ok := s.answers.Load(q)
@@ -90,7 +92,7 @@ func (s *Schema) choose(q question) *Table {
 	wanted := namedDialect(strings.TrimPrefix(q.pkgDir, s.root))
 	var candidates []candidate
 	for _, d := range usedFrom(s.databases, q.pkgDir) {
-		names := resolve(d.tables, q.name)
+		names := resolve(d.tables, strings.ReplaceAll(q.name, "*", sqltext.Hole))
 		for _, name := range names {
 			t := s.finished[d.tables[name]]
 			if !sameKeys(t, s.finished[d.tables[names[0]]]) {

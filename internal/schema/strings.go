@@ -13,7 +13,7 @@ import (
 
 var (
 	// definition matches SQL that is about the schema, and not a message such as "create table failed".
-	definition = regexp.MustCompile(`\b(CREATE|ALTER|DROP|RENAME) [A-Z]|(?i)\b(create\s+(unique\s+)?index\s[^;]*\bon\s[^;]*\(|` +
+	definition = regexp.MustCompile(`\b(CREATE|ALTER|DROP|RENAME) (UNIQUE )?(TABLE|INDEX)\b|(?i)\b(create\s+(unique\s+)?index\s[^;]*\bon\s[^;]*\(|` +
 		`create\s+table\s+(if\s+not\s+exists\s+)?[^\s:]+\s*\(|alter\s+table\s+(if\s+exists\s+)?\S+\s+(add|drop|rename|alter|modify|change)\s|` +
 		`drop\s+(table|index)\s+(if\s+exists\s+\S+|\S+\s*(;|$|on\s))|create\s+(or\s+replace\s+)?(function|trigger|event)\s|cron\.schedule)`)
 	templateField = regexp.MustCompile(`\{\{-?\s*\.(\w+)\s*-?\}\}`)
@@ -38,10 +38,12 @@ func (c *code) readString(v value) bool {
 	if start := c.spell(v.with(literal), 0); !sqltext.StartsLikeScript(start) || !mayDefine(start) {
 		return false
 	}
-	content := c.expand(v.pkg.Dir, formatVerbsAsHoles(c.spell(v, maxTextDepth)))
-	if !definition.MatchString(content) {
+	written := formatVerbsAsHoles(c.spell(v, maxTextDepth))
+	if !definition.MatchString(written) {
 		return false
 	}
+	content := c.expand(v.pkg.Dir, written)
+	c.file.portable = c.file.portable || content != written
 	start := c.position(v.with(literal))
 	start.Column++
 	script := sqltext.ReadScript(content)

@@ -168,6 +168,10 @@ func expression(ts tokens) (*Expr, error) {
 // column reads a column's definition as the action, followed by the column's own constraints.
 func column(action Action, ts tokens) []Change {
 	if name := ts.at(0); hasHole(name.text) {
+		// With a type after it the hole is only a name, and a column that makes no key does no harm unread.
+		if ts.at(1).kind == wordToken && !ts[1].in(attributeWords) && !ts.contains("unique", "primary", "key") && !slices.ContainsFunc(ts[1:], isHoleToken) {
+			return nil
+		}
 		return []Change{{Err: errHiddenElement}}
 	} else if !name.isName() && name.kind != stringToken {
 		return []Change{{Err: refused(ts)}}

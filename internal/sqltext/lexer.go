@@ -39,6 +39,8 @@ func (t token) isName() bool {
 	return t.kind == wordToken || t.kind == quotedToken || t.kind == holeToken
 }
 
+func isHoleToken(t token) bool { return t.kind == holeToken }
+
 func sql(text string) token { return token{kind: sqlToken, text: text} }
 
 type wordSet map[string]bool
@@ -301,7 +303,11 @@ func (l *lexer) quoted(kind tokenKind, backslashEscapes bool) token {
 			l.at = i + 1
 			text := l.text[start:i]
 			if q := string(quote); escaped {
-				text = strings.ReplaceAll(strings.ReplaceAll(text, q+q, q), `\`+q, q)
+				pairs := []string{q + q, q}
+				if backslashEscapes {
+					pairs = append(pairs, `\\`, `\`, `\'`, `'`, `\"`, `"`)
+				}
+				text = strings.NewReplacer(pairs...).Replace(text)
 			}
 			return token{kind: kind, text: text, quote: quote}
 		}

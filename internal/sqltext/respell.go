@@ -94,6 +94,8 @@ func respellFront(out, ts *tokens) bool {
 		return put(1)
 	case t.in(indexHints) && (next.is("index") || next.is("key")) && ts.at(2).is("("):
 		return put(ts.skip(2))
+	case t.is("join") && !previous.is("cross") && !previous.is("natural") && !out.has(len(*out)-2, "natural"):
+		*ts = withJoinCondition(*ts)
 	case ts.has(0, "indexed by"):
 		return put(3)
 	case t.is("limit") && ts.at(2).is(",") && (next.kind == numberToken || next.kind == paramToken || next.kind == holeToken):
@@ -106,6 +108,16 @@ func respellFront(out, ts *tokens) bool {
 		return put(4, sql("excluded ."), ts.at(2))
 	}
 	return false
+}
+
+// withJoinCondition gives the join at the front the ON that MySQL and SQLite let it go without.
+func withJoinCondition(ts tokens) tokens {
+	end := ts.find("on", "using", "where", "set", "group by", "order by", "limit", "for", "union", ")")
+	if ts.has(end, "on") || ts.has(end, "using") || end < 2 || ts.at(1).is(",") || ts.at(1).is("from") {
+		return ts
+	}
+	at := 1 + ts[1:end].find(joinPhrases...)
+	return slices.Concat(ts[:at], tokens{sql("on true")}, ts[at:])
 }
 
 func lex(text string) tokens {

@@ -226,8 +226,10 @@ func (s *Spelling) count(ts tokens) {
 		}
 		return false
 	}
+	action := ts
+	mutates := action.accept("alter table") && action.name() != "" && action.accept("update", "delete where") // as ClickHouse does
 	switch {
-	case spelled(otherWords), slices.ContainsFunc(ts, func(t token) bool { return t.kind == wordToken && strings.HasSuffix(t.text, "mergetree") }):
+	case mutates, spelled(otherWords), slices.ContainsFunc(ts, func(t token) bool { return t.kind == wordToken && strings.HasSuffix(t.text, "mergetree") }):
 		s.Other++
 	case spelled(mysqlWords):
 		s.MySQL++

@@ -17,8 +17,14 @@ type splitter struct {
 // in skipped.
 func (s *splitter) statement(skipped wordSet) tokens {
 	for {
+		if s.err != nil {
+			return nil
+		}
+		s.start = s.at
 		first := s.next()
-		s.start = first.offset
+		if first.kind != endToken {
+			s.start = first.offset
+		}
 		switch {
 		case first.kind == endToken:
 			return nil
