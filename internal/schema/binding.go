@@ -5,12 +5,18 @@ import (
 	"go/token"
 	"go/types"
 	"iter"
+	"slices"
 
 	"github.com/idemlint/idemlint/internal/load"
 )
 
-// bindings holds what each variable, field, parameter and result is ever given.
-type bindings map[*types.Var][]binding
+// bindings tells what each variable, field, parameter and result is ever given. It reads a package only when a
+// question needs it, since most of a module has nothing to do with its schema.
+type bindings struct {
+	packages []*load.Package // dependencies first
+	read     map[*load.Package]map[*types.Var][]binding
+	answers  map[*types.Var][]binding
+}
 
 type binding struct {
 	pkg          *load.Package
@@ -28,31 +34,47 @@ const (
 	keys
 )
 
-func bind(packages []*load.Package) bindings {
-	all := bindings{}
-	own := map[*types.Package]bool{}
-	for _, pkg := range packages {
-		own[pkg.Types] = true
-	}
-	for _, pkg := range packages {
-		b := binder{all, pkg, own}
-		for _, file := range pkg.Files {
-			ast.PreorderStack(file, nil, b.visit)
-		}
-	}
-	return all
+func newBindings(packages []*load.Package) *bindings {
+	return &bindings{packages, map[*load.Package]map[*types.Var][]binding{}, map[*types.Var][]binding{}}
 }
 
+func (all *bindings) of(variable *types.Var) []binding {
+	found, ok := all.answers[variable]
+	if ok {
+		return found
+	}
+	shared := variable.Exported() || variable.Kind() == types.ParamVar
+	sees := map[*types.Package]bool{}
+	for _, pkg := range all.packages {
+		if pkg.Types == variable.Pkg() || shared && slices.ContainsFunc(pkg.Types.Imports(), func(imported *types.Package) bool { return sees[imported] }) {
+			sees[pkg.Types] = true
+			found = append(found, all.in(pkg)[variable]...)
+		}
+	}
+	all.answers[variable] = found
+	return found
+}
+
+func (all *bindings) in(pkg *load.Package) map[*types.Var][]binding {
+	if all.read[pkg] == nil {
+		all.read[pkg] = map[*types.Var][]binding{}
+		for _, file := range pkg.Files {
+			ast.PreorderStack(file, nil, binder{pkg, all.read[pkg]}.visit)
+		}
+	}
+	return all.read[pkg]
+}
+
+// binder collects the bindings that one package makes.
 type binder struct {
-	bindings
-	pkg *load.Package
-	own map[*types.Package]bool
+	pkg   *load.Package
+	found map[*types.Var][]binding
 }
 
 func (b binder) add(variable *types.Var, to binding) {
-	if variable != nil && b.own[variable.Pkg()] {
+	if variable != nil {
 		to.pkg = b.pkg
-		b.bindings[variable.Origin()] = append(b.bindings[variable.Origin()], to)
+		b.found[variable.Origin()] = append(b.found[variable.Origin()], to)
 	}
 }
 

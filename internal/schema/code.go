@@ -3,7 +3,6 @@ package schema
 import (
 	"go/ast"
 	"go/token"
-	"go/types"
 	"slices"
 	"strings"
 
@@ -52,7 +51,7 @@ var libraries = []struct {
 
 func readCode(prog *load.Program, mapper *orm.Mapper) *code {
 	packages := slices.DeleteFunc(slices.Clone(prog.Packages), func(pkg *load.Package) bool { return isSkipped(prog.Root, pkg.Dir) })
-	c := &code{tracer: newTracer(packages), prog: prog, mapper: mapper, uniqueOptions: map[token.Pos]bool{}}
+	c := &code{tracer: tracer{newBindings(packages)}, prog: prog, mapper: mapper, uniqueOptions: map[token.Pos]bool{}}
 	for _, pkg := range packages {
 		down := downHalves(pkg)
 		for _, file := range pkg.Files {
@@ -133,26 +132,4 @@ func (c *code) take(at value, change sqltext.Change) {
 
 func (c *code) report(at result.Position, reason string) {
 	c.unanalysed = append(c.unanalysed, result.Unanalysed{File: at.File, Line: at.Line, Reason: reason})
-}
-
-// arguments returns those of the call that v is.
-func (v value) arguments() []value {
-	var args []value
-	if call, _ := v.call(); call != nil {
-		for _, arg := range call.Args {
-			args = append(args, v.with(arg))
-		}
-	}
-	return args
-}
-
-// typeName returns the path of the package that declares t or what t points to, and its name.
-func typeName(t types.Type) (path, name string) {
-	if pointer, ok := types.Unalias(t).(*types.Pointer); ok {
-		t = pointer.Elem()
-	}
-	if named, ok := types.Unalias(t).(*types.Named); ok && named.Obj().Pkg() != nil {
-		return named.Obj().Pkg().Path(), named.Obj().Name()
-	}
-	return "", ""
 }

@@ -25,11 +25,9 @@ func downHalves(pkg *load.Package) map[ast.Node]bool {
 	for _, file := range pkg.Files {
 		for node := range ast.Preorder(file) {
 			switch n := node.(type) {
-			case *ast.CompositeLit:
-				for field, given := range literalFields(pkg, n) {
-					if downField.MatchString(field.Name()) {
-						down[given] = true
-					}
+			case *ast.KeyValueExpr:
+				if field, ok := n.Key.(*ast.Ident); ok && downField.MatchString(field.Name) {
+					down[n.Value] = true
 				}
 			case *ast.CallExpr:
 				if len(n.Args) < 2 || !isMigrationHalf(pkg.Info.TypeOf(n.Args[len(n.Args)-1])) {

@@ -128,7 +128,7 @@ func (c *code) entSchemaMethod(pkg *load.Package, decl *ast.FuncDecl) {
 		return
 	}
 	_, entity := typeName(method.Signature().Recv().Type())
-	for _, returned := range c.bindings()[results.At(0)] {
+	for _, returned := range c.of(results.At(0)) {
 		for _, item := range c.trace(value{pkg: pkg, expr: returned.expr}) {
 			table := item.field("Table")
 			if _, callee := item.call(); callee != nil && callee.Name() == "Table" {

@@ -51,25 +51,3 @@ func (c *code) gormCall(call value, name string) {
 		c.take(call, sqltext.Change{Action: sqltext.DropIndex, Table: subject(), Name: c.name(args[0])})
 	}
 }
-
-// directly returns the first argument of the method in the very expression that call ends. A handle is shared too
-// widely to follow it further.
-func directly(call value, method string) value {
-	for link := call.receiver(); link.expr != nil; link = link.receiver() {
-		if _, callee := link.call(); callee != nil && callee.Name() == method {
-			return first(link.arguments())
-		}
-	}
-	return value{}
-}
-
-// contents returns every string that args hold.
-func (c *code) contents(args []value) []string {
-	var all []string
-	for _, arg := range args {
-		for _, t := range c.texts(arg) {
-			all = append(all, t.content)
-		}
-	}
-	return all
-}

@@ -3,7 +3,6 @@ package schema
 import (
 	"cmp"
 	"fmt"
-	"go/constant"
 	"go/types"
 	"reflect"
 	"slices"
@@ -190,34 +189,4 @@ func (c *code) tableOf(style orm.Style, arg value) string {
 		}
 	}
 	return c.name(arg)
-}
-
-// name returns the string that v is as the name of a table, a column or an index.
-func (c *code) name(v value) string { return strings.ToLower(c.text(v)) }
-
-// first returns the first of args. Its expr is nil when there is none.
-func first(args []value) value {
-	if len(args) == 0 {
-		return value{}
-	}
-	return args[0]
-}
-
-// literal returns the constant that v is as a SQL value.
-func (c *code) literal(v value) *sqltext.Expr {
-	if v.expr == nil {
-		return &sqltext.Expr{}
-	}
-	known := v.pkg.Info.Types[v.expr]
-	switch {
-	case known.IsNil():
-		return &sqltext.Expr{Kind: sqltext.Null}
-	case known.Value == nil:
-		return &sqltext.Expr{}
-	case known.Value.Kind() == constant.String:
-		return &sqltext.Expr{Kind: sqltext.String, Name: c.text(v)}
-	case known.Value.Kind() == constant.Bool:
-		return &sqltext.Expr{Kind: sqltext.Boolean, Name: c.text(v)}
-	}
-	return &sqltext.Expr{Kind: sqltext.Number, Name: c.text(v)}
 }
