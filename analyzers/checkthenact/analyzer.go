@@ -23,8 +23,9 @@ var (
 
 // Group is this package's checks, for the runner.
 var Group = &model.Group{
-	Name: "checkthenact",
-	Doc:  "find writes that rest on a read which another request can outdate",
+	Name:  "checkthenact",
+	Doc:   "find writes that rest on a read which another request can outdate",
+	Start: start,
 	Checks: []result.Check{
 		host.NewCheck(result.Error, lateClaimManual),
 		host.NewCheck(result.Error, racyInsertManual),

@@ -24,8 +24,9 @@ var (
 
 // Group is this package's checks, for the runner.
 var Group = &model.Group{
-	Name: "coverage",
-	Doc:  "find where the policy and the code have drifted apart",
+	Name:  "coverage",
+	Doc:   "find where the policy and the code have drifted apart",
+	Start: start,
 	Checks: []result.Check{
 		host.NewCheck(result.Error, unlistedOperationManual),
 		host.NewCheck(result.Warning, unverifiedOperationManual),

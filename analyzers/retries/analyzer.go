@@ -23,8 +23,9 @@ var (
 
 // Group is this package's checks, for the runner.
 var Group = &model.Group{
-	Name: "retries",
-	Doc:  "find retries that pay twice, and queues that grow without limit",
+	Name:  "retries",
+	Doc:   "find retries that pay twice, and queues that grow without limit",
+	Start: start,
 	Checks: []result.Check{
 		host.NewCheck(result.Error, freshKeyManual),
 		host.NewCheck(result.Warning, timeoutAsFailureManual),

@@ -21,8 +21,9 @@ var (
 
 // Group is this package's checks, for the runner.
 var Group = &model.Group{
-	Name: "unguarded",
-	Doc:  "find required operations whose effects can happen twice",
+	Name:  "unguarded",
+	Doc:   "find required operations whose effects can happen twice",
+	Start: start,
 	Checks: []result.Check{
 		host.NewCheck(result.Error, missingGuardManual),
 		host.NewCheck(result.Warning, optionalKeyManual),

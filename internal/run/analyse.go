@@ -66,6 +66,7 @@ func (in *Inputs) withModel(ctx context.Context, store cache.Cache, use func(mod
 		mapper := orm.NewMapper(prog)
 		return use(model.Input{
 			Program:  prog,
+			Mapper:   mapper,
 			Schema:   schema.Build(prog, mapper, in.policy.Schema),
 			Policy:   in.policy,
 			Today:    in.cfg.Today,

@@ -1,0 +1,52 @@
+package checkthenact
+
+import (
+	"fmt"
+
+	"github.com/idemlint/idemlint/internal/flow"
+	"github.com/idemlint/idemlint/internal/result"
+	"github.com/idemlint/idemlint/internal/schema"
+)
+
+func (p pair) checkDuplicate(key *schema.Index, columns []string) {
+	if p.read == p.write || p.isHandled() || p.isRunAgain() {
+		return
+	}
+	f := p.finding(unhandledDuplicate, columns...)
+	f.Message = fmt.Sprintf("when two requests both find no row in %s, the loser's unique violation reaches its caller as a plain failure", f.Subject)
+	f.Related = []result.Note{
+		p.Note(p.read.Place, "looked up here: "+f.Subject),
+		p.Note(p.write.Place, "inserted here"),
+		{Position: key.Position, Message: "this key refuses the second row"},
+	}
+	f.Fix = "recognise the unique violation (SQLSTATE 23505, MySQL 1062), and give the loser what the look-up would have;\n" +
+		"to read the row again, first leave the transaction that the violation has aborted"
+	p.Report(f)
+}
+
+// isHandled reports whether the loser of the race gets what the look-up would have given it.
+func (p pair) isHandled() bool {
+	frame := flow.CommonFrame(p.read.Frame, p.write.Frame)
+	if frame == nil {
+		return true
+	}
+	loser := p.AnswerAfter(p.write, frame, p.And(p.path, p.write.Missed))
+	if !loser.Seen && p.write.Schema != nil || loser.Seen && loser.Succeeds {
+		return true
+	}
+	found := p.AnswerAfter(p.read, frame, p.And(p.Reached(p.read), p.read.Missed.Not()))
+	if found.Seen && found.Succeeds && p.read != p.write {
+		return false
+	}
+	return loser.Same(found) || p.SinglesOut(p.write)
+}
+
+// isRunAgain reports whether the loser simply tries again, and then finds the row.
+func (p pair) isRunAgain() bool {
+	for loop := p.read.Loop; loop != nil; loop = loop.Loop {
+		if (loop.Polls() || !loop.Ranges) && loop.Contains(p.write.Place) && p.Meets(p.And(p.path, p.write.Missed), p.Healthy(loop.Again)) {
+			return true
+		}
+	}
+	return p.read.Poller() != nil && p.Serving(p.read) == nil
+}

@@ -1,0 +1,181 @@
+package checkthenact
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/idemlint/idemlint/internal/cond"
+	"github.com/idemlint/idemlint/internal/flow"
+	"github.com/idemlint/idemlint/internal/race"
+	"github.com/idemlint/idemlint/internal/result"
+	"github.com/idemlint/idemlint/internal/schema"
+)
+
+// checkInsert judges a write that is made because the read found nothing.
+func (p pair) checkInsert() {
+	if p.isLocked() || p.isRepeated(func(again pair) bool {
+		return race.Records(again.read, p.write) && p.OnlyIfMissed(again.path, again.read)
+	}) {
+		return
+	}
+	columns := race.Columns(race.OwnKeys(p.read))
+	if len(columns) == 0 {
+		columns = race.Columns(p.read.Tests)
+	}
+	effects := p.dependents(func(path cond.Cond) bool { return p.OnlyIfMissed(path, p.read) })
+	if effect := p.early(effects); effect != nil && !p.isCache(effect) {
+		p.reportLate(effect, columns...)
+		return
+	}
+	claim := p.ClaimFor(p.read, p.write)
+	refuser := race.Refuser(p.read, p.write)
+	switch refused := refuser != nil || p.write.Store != flow.Database; {
+	case claim != nil && (claim.Seq < p.write.Seq || !refused):
+	case refuser != nil && p.write.Conflict == flow.Refuse:
+		p.checkDuplicate(refuser, columns)
+	case p.Isolated(p.read, p.write):
+	case refused || p.write.Conflict != flow.Refuse && !race.KeysKnown(p.write):
+		p.checkSilentRefusal(effects, columns)
+	case race.KeysKnown(p.write) || !p.isHandled():
+		p.reportMissingKey(columns)
+	}
+}
+
+// isCache reports whether the write only keeps what another read, or the call that is the effect, returned.
+func (p pair) isCache(effect *flow.Event) bool {
+	if p.write.Store == flow.Database {
+		return false
+	}
+	if effect != nil && (effect.Verb == flow.Next || effect.Channel == flow.Payment) {
+		return false
+	}
+	// Middleware keeps the handler's answer, which is no copy of anything.
+	if effect != nil && slices.ContainsFunc(p.HandOvers, func(f *flow.Frame) bool {
+		return effect.Frame.Within(f) && !p.write.Frame.Within(f) && p.Serving(effect) != nil && p.Serving(effect).At.Frame == f
+	}) {
+		return false
+	}
+	return p.write.Payload.Has(flow.FromRow | flow.FromResponse)
+}
+
+// checkSilentRefusal judges a write that tells the loser nothing, or only by its row count.
+func (p pair) checkSilentRefusal(effects []*flow.Event, columns []string) {
+	var effect *flow.Event
+	for _, e := range effects {
+		if e.Seq > p.write.Seq && (p.write.Conflict == flow.Overwrite || !p.Blocks(p.write, e)) || e.Seq < p.write.Seq && p.write.Store == flow.Database && !p.Blocks(p.write, e) {
+			effect = e
+			break
+		}
+	}
+	if effect == nil && !p.overwritesWinner() || p.isCache(nil) {
+		return
+	}
+	f := p.finding(racyInsert, columns...)
+	f.Related = []result.Note{p.Note(p.read.Place, "looked up here: "+f.Subject), p.Note(p.write.Place, "written here, with no error for the second")}
+	if effect != nil {
+		f.Message = fmt.Sprintf("two requests can both find nothing in %s; the second write is not refused, and each %s", p.write.Subject(), effect.Describe())
+		f.Related = append(f.Related, p.Note(effect.Place, "the effect is here"))
+	} else {
+		f.Message = fmt.Sprintf("two requests can both find nothing in %s, and the second overwrites what the first was given", p.write.Subject())
+	}
+	f.Fix = map[flow.Store]string{
+		flow.Database: "insert with ON CONFLICT DO NOTHING, and go on only if the row count is 1; otherwise read the winner's row",
+		flow.Redis:    "write with SETNX, and go on only if it returns true",
+		flow.Memory:   "look up and store in one step: LoadOrStore, or one hold of the mutex",
+	}[p.write.Store]
+	p.Report(f)
+}
+
+// overwritesWinner reports whether each of two runs stores something of its own, which the other then replaces.
+func (p pair) overwritesWinner() bool {
+	if p.write.Conflict != flow.Overwrite {
+		return false
+	}
+	if p.write.Store != flow.Database {
+		return p.write.Payload.Has(flow.FromRandom) && p.write.Key.Has(flow.FromRequest) && p.write.Lifetime == nil
+	}
+	return slices.ContainsFunc(p.write.Sets, func(set flow.Assignment) bool {
+		merged := len(p.write.Merges) == 0 || slices.ContainsFunc(p.write.Merges, func(m flow.Assignment) bool { return m.Column == set.Column })
+		return merged && set.Value.Has(flow.FromRandom) && !flow.IsIdentity(p.write, set.Column)
+	})
+}
+
+func (p pair) reportMissingKey(columns []string) {
+	f := p.finding(racyInsert, columns...)
+	f.Message = fmt.Sprintf("two requests can both find no row in %s with this %s and both insert one", p.write.Table, strings.Join(columns, " and "))
+	f.Related = []result.Note{p.Note(p.read.Place, "looked up here: "+f.Subject), p.Note(p.write.Place, "inserted here")}
+	if race.KeysKnown(p.write) {
+		f.Related = append(f.Related, nearestIndex(p.write.Schema, columns))
+	} else {
+		f.Severity = result.Warning
+		f.Message += "; the schema is unknown, and if a unique key refuses the second, nothing handles that"
+	}
+	f.Fix = p.uniqueKeyDDL() + "\nthen answer a unique violation with the existing row"
+	p.Report(f)
+}
+
+// nearestIndex points at the index that a reader might take for the missing key.
+func nearestIndex(table *schema.Table, columns []string) result.Note {
+	for _, index := range table.Indexes {
+		if !slices.ContainsFunc(index.Parts, func(part schema.Part) bool { return slices.Contains(columns, part.Column) }) {
+			continue
+		}
+		name := index.Name
+		if name == "" {
+			name = "this index"
+		}
+		if index.Unique || index.Primary {
+			return result.Note{Position: index.Position, Message: name + " is unique, but the two rows do not collide under it"}
+		}
+		return result.Note{Position: index.Position, Message: name + " is not unique"}
+	}
+	return result.Note{Position: table.Position, Message: table.Name + " has no unique key on these columns"}
+}
+
+// uniqueKeyDDL returns the statement that makes the store refuse what the look-up means to prevent.
+func (p pair) uniqueKeyDDL() string {
+	table := p.write.Table
+	var names, parts []string
+	keys := race.Keys(p.read)
+	if len(keys) == 0 {
+		keys = p.read.Tests
+	}
+	for _, key := range keys {
+		if !slices.Contains(names, key.Column) {
+			names, parts = append(names, key.Column), append(parts, map[bool]string{true: "lower(" + key.Column + ")", false: key.Column}[key.Folded])
+		}
+	}
+	name := table[strings.LastIndexByte(table, '.')+1:] + "_" + strings.Join(names, "_") + "_key"
+	switch p.Dialect(p.write) {
+	case schema.MongoDB:
+		return fmt.Sprintf("db.%s.createIndex({%s: 1}, {unique: true})", table, strings.Join(names, ": 1, "))
+	case schema.PostgreSQL:
+		return fmt.Sprintf("CREATE UNIQUE INDEX CONCURRENTLY %s ON %s (%s)%s;", name, table, strings.Join(parts, ", "), p.statePredicate(keys))
+	case schema.SQLite:
+		return fmt.Sprintf("CREATE UNIQUE INDEX %s ON %s (%s)%s;", name, table, strings.Join(parts, ", "), p.statePredicate(keys))
+	}
+	return fmt.Sprintf("CREATE UNIQUE INDEX %s ON %s (%s);", name, table, strings.Join(names, ", "))
+}
+
+// statePredicate keeps a key to the rows that the look-up sees.
+func (p pair) statePredicate(keys []flow.Test) string {
+	var conditions []string
+	for _, test := range p.read.Tests {
+		switch {
+		case test.Maybe || slices.Contains(race.Columns(keys), test.Column):
+		case test.Op == "null":
+			conditions = append(conditions, test.Column+" IS NULL")
+		case (test.Op == "=" || test.Op == "<>") && test.Value.Kind == flow.Const:
+			value := test.Value.Name
+			if _, text := test.Value.Text(); text {
+				value = "'" + strings.ReplaceAll(value, "'", "''") + "'"
+			}
+			conditions = append(conditions, test.Column+" "+test.Op+" "+value)
+		}
+	}
+	if len(conditions) == 0 {
+		return ""
+	}
+	return " WHERE " + strings.Join(conditions, " AND ")
+}

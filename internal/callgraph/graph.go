@@ -1,0 +1,194 @@
+// Package callgraph indexes a module's functions: who may call whom, and what each can reach.
+package callgraph
+
+import (
+	"cmp"
+	"go/ast"
+	"go/token"
+	"go/types"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"sync"
+
+	"golang.org/x/tools/go/ssa"
+	"golang.org/x/tools/go/types/typeutil"
+
+	"github.com/idemlint/idemlint/internal/load"
+)
+
+// Reach is a set of things that a call can lead to.
+type Reach uint8
+
+// What a call can lead to.
+const (
+	Reads     Reach = 1 << iota // a read of a store, or a lock
+	Acts                        // a write, or an outbound call
+	Registers                   // a route or handler being registered
+	Supports                    // a transaction's start or end, or a response
+	Unknown                     // a call that cannot be resolved
+)
+
+// Func is a function with what is known about it before it is followed.
+type Func struct {
+	SSA    *ssa.Function
+	Callee *Callee
+	Reach  Reach
+	// Cost estimates the instructions that one call runs, callees included.
+	Cost      int
+	Callers   []*Func // those that call it or take it as a value
+	Generated bool
+	Double    bool // it is in a file or package of mocks or fakes
+	// Mutates says that it may store through a pointer that it did not allocate.
+	Mutates bool
+
+	callees []*Func
+	sites   []ssa.CallInstruction
+	size    int
+	indexed bool
+}
+
+// Classifier tells which calls are understood without their bodies.
+type Classifier interface {
+	// Classify returns what the callee leads to, and whether that replaces its body.
+	Classify(*Callee) (reach Reach, replaces bool)
+	// Providers returns library types that may stand behind a module's own interface.
+	Providers() []types.Type
+}
+
+// Graph is safe for concurrent use once built.
+type Graph struct {
+	Program *load.Program
+	Funcs   []*Func // those with bodies, in a stable order
+
+	classifier Classifier
+	own        map[*types.Package]bool
+	files      map[*token.File]fileKind
+	funcs      sync.Map // *ssa.Function to *Func
+	callees    sync.Map // *types.Func to *Callee
+	targets    sync.Map // methodKey to []Target
+	values     sync.Map // ssa.Value to []*ssa.Function
+	queue      []*Func
+	built      bool
+
+	converted      typeutil.Map // the types that are converted to interfaces
+	candidates     map[string][]candidate
+	convertedNames map[string]bool
+	stores         map[types.Object][]ssa.Value // what is stored in each field and global that holds a function or a library's object
+	reassigned     map[*ssa.Global]bool
+}
+
+type fileKind struct{ generated, double bool }
+
+var doublePath = regexp.MustCompile(`(?i)(^|[/_.-])(mocks?|fakes?|stubs?|test(util|helper|kit|support|env|data)s?|testing|tests?)([/_.-]|$)|(^|/)(mock|fake)[a-z]*/|[a-z](mocks?|fakes)/`)
+
+// New indexes the program's files. Build completes the graph.
+func New(program *load.Program) *Graph {
+	g := &Graph{
+		Program:        program,
+		own:            map[*types.Package]bool{},
+		files:          map[*token.File]fileKind{},
+		candidates:     map[string][]candidate{},
+		convertedNames: map[string]bool{},
+		stores:         map[types.Object][]ssa.Value{},
+		reassigned:     map[*ssa.Global]bool{},
+	}
+	for _, pkg := range program.Packages {
+		g.own[pkg.Types] = true
+		for _, syntax := range pkg.Files {
+			file := program.Fset.File(syntax.Pos())
+			relative, _ := filepath.Rel(program.Root, file.Name())
+			g.files[file] = fileKind{ast.IsGenerated(syntax), doublePath.MatchString(filepath.ToSlash(relative))}
+		}
+	}
+	return g
+}
+
+// Build finds every function, and what each calls and reaches.
+func (g *Graph) Build(classifier Classifier) {
+	g.classifier = classifier
+	for _, pkg := range g.Program.Packages {
+		g.addMembers(pkg.SSA)
+	}
+	g.drain()
+	g.indexCandidates()
+	for i := 0; i < len(g.Funcs); i++ {
+		g.link(g.Funcs[i])
+		g.drain()
+	}
+	g.propagate()
+	g.built = true
+}
+
+// Owns reports whether the package is one of the module's.
+func (g *Graph) Owns(pkg *types.Package) bool { return g.own[pkg] }
+
+// IsGenerated reports whether pos lies in a generated file of the module.
+func (g *Graph) IsGenerated(pos token.Pos) bool { return g.fileAt(pos).generated }
+
+// Reassigned reports whether anything but its declaration may give the global a value.
+func (g *Graph) Reassigned(global *ssa.Global) bool { return g.reassigned[global] }
+
+func (g *Graph) fileAt(pos token.Pos) fileKind { return g.files[g.Program.Fset.File(pos)] }
+
+// Func returns the record of fn.
+func (g *Graph) Func(fn *ssa.Function) *Func {
+	if known, ok := g.funcs.Load(fn); ok {
+		return known.(*Func)
+	}
+	file := g.fileAt(fn.Pos())
+	known, _ := g.funcs.LoadOrStore(fn, &Func{SSA: fn, Callee: g.calleeOf(fn), Generated: file.generated, Double: file.double})
+	return known.(*Func)
+}
+
+// IsWrapper reports whether the compiler made the function only to adapt a receiver.
+func (f *Func) IsWrapper() bool {
+	return f.SSA.Synthetic != "" && f.SSA.Syntax() == nil && f.SSA.Object() != nil && f.SSA.Blocks != nil
+}
+
+func (g *Graph) addMembers(pkg *ssa.Package) {
+	members := make([]ssa.Member, 0, len(pkg.Members))
+	for _, member := range pkg.Members {
+		members = append(members, member)
+	}
+	slices.SortFunc(members, func(a, b ssa.Member) int { return cmp.Compare(a.Name(), b.Name()) })
+	for _, member := range members {
+		switch member := member.(type) {
+		case *ssa.Function:
+			g.add(member)
+		case *ssa.Type:
+			if named, ok := member.Type().(*types.Named); ok {
+				for method := range named.Methods() {
+					if fn := g.Program.SSA.FuncValue(method); fn != nil {
+						g.add(fn)
+					}
+				}
+			}
+		}
+	}
+}
+
+func (g *Graph) add(fn *ssa.Function) *Func {
+	f := g.Func(fn)
+	if f.indexed {
+		return f
+	}
+	f.indexed = true
+	replaced := false
+	if !f.IsWrapper() {
+		f.Reach, replaced = g.classifier.Classify(f.Callee)
+	}
+	if fn.Blocks != nil && !replaced && !f.Double {
+		g.Funcs = append(g.Funcs, f)
+		g.queue = append(g.queue, f)
+	}
+	return f
+}
+
+func (g *Graph) drain() {
+	for len(g.queue) > 0 {
+		f := g.queue[0]
+		g.queue = g.queue[1:]
+		g.scan(f)
+	}
+}

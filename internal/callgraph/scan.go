@@ -1,0 +1,237 @@
+package callgraph
+
+import (
+	"go/token"
+	"go/types"
+	"slices"
+
+	"golang.org/x/tools/go/ssa"
+)
+
+// scan records what one function calls, converts and stores.
+func (g *Graph) scan(f *Func) {
+	var buffer [8]*ssa.Value
+	initialiser := f.SSA.Synthetic != "" && f.SSA.Name() == "init"
+	for _, block := range f.SSA.Blocks {
+		f.size += len(block.Instrs)
+		for _, instr := range block.Instrs {
+			for _, operand := range instr.Operands(buffer[:0]) {
+				switch operand := (*operand).(type) {
+				case *ssa.Function:
+					// Package initialisers are followed one by one, not through each other.
+					if callee := g.add(operand); operand.Name() != "init" || operand.Synthetic == "" {
+						g.connect(f, callee)
+					}
+				case *ssa.Global:
+					if load, ok := instr.(*ssa.UnOp); !initialiser && (!ok || load.Op != token.MUL) {
+						g.reassigned[operand] = true
+					}
+				}
+			}
+			g.scanInstruction(f, instr)
+		}
+	}
+}
+
+func (g *Graph) scanInstruction(f *Func, instr ssa.Instruction) {
+	switch instr := instr.(type) {
+	case ssa.CallInstruction:
+		if callee := instr.Common().StaticCallee(); callee != nil && callee.Blocks != nil {
+			target := g.Func(callee)
+			target.sites = append(target.sites, instr)
+		}
+	case *ssa.MakeInterface:
+		g.noteConversion(instr.X.Type(), instr.Type())
+	case *ssa.ChangeInterface:
+		g.noteConversion(instr.X.Type(), instr.Type())
+	case *ssa.Store:
+		f.Mutates = f.Mutates || !isLocal(instr.Addr)
+		if holder := Holder(instr.Addr); holder != nil && (isFunc(instr.Val.Type()) || g.isLibraryPointer(instr.Val.Type())) {
+			g.stores[holder] = append(g.stores[holder], instr.Val)
+		}
+	case *ssa.MapUpdate:
+		f.Mutates = f.Mutates || !isLocal(instr.Map)
+		if holder := Holder(instr.Map); holder != nil && isFunc(instr.Value.Type()) {
+			g.stores[holder] = append(g.stores[holder], instr.Value)
+		}
+		if SharedMap(instr.Map) != nil {
+			f.Reach |= Acts
+		}
+	case *ssa.Lookup:
+		if SharedMap(instr.X) != nil {
+			f.Reach |= Reads
+		}
+	}
+}
+
+func isFunc(t types.Type) bool {
+	_, ok := t.Underlying().(*types.Signature)
+	return ok
+}
+
+func (g *Graph) isLibraryPointer(t types.Type) bool {
+	_, pointer := t.(*types.Pointer)
+	named := Named(t)
+	return pointer && named != nil && !g.own[named.Obj().Pkg()]
+}
+
+func isLocal(v ssa.Value) bool {
+	switch v := v.(type) {
+	case *ssa.Alloc, *ssa.MakeMap, *ssa.MakeSlice:
+		return true
+	case *ssa.FieldAddr:
+		return isLocal(v.X)
+	case *ssa.IndexAddr:
+		return isLocal(v.X)
+	}
+	return false
+}
+
+// Holder returns the field or global that v addresses or was loaded from, or nil.
+func Holder(v ssa.Value) types.Object {
+	switch v := v.(type) {
+	case *ssa.Global:
+		return v.Object()
+	case *ssa.UnOp:
+		return Holder(v.X)
+	case *ssa.FieldAddr:
+		if s := StructOf(v.X.Type()); s != nil {
+			return s.Field(v.Field).Origin()
+		}
+	case *ssa.Field:
+		if s := StructOf(v.X.Type()); s != nil {
+			return s.Field(v.Field).Origin()
+		}
+	}
+	return nil
+}
+
+// StructOf returns the struct that t is or points to, or nil.
+func StructOf(t types.Type) *types.Struct {
+	if t == nil {
+		return nil
+	}
+	if p, ok := t.Underlying().(*types.Pointer); ok {
+		t = p.Elem()
+	}
+	s, _ := t.Underlying().(*types.Struct)
+	return s
+}
+
+// SharedMap returns the field or global that holds map v, if a mutex stands beside it: the sign that requests share it.
+func SharedMap(v ssa.Value) types.Object {
+	load, ok := v.(*ssa.UnOp)
+	if !ok {
+		return nil
+	}
+	if _, ok := v.Type().Underlying().(*types.Map); !ok {
+		return nil
+	}
+	switch addr := load.X.(type) {
+	case *ssa.FieldAddr:
+		if s := StructOf(addr.X.Type()); s != nil {
+			for field := range s.Fields() {
+				if isMutex(field.Type()) {
+					return Holder(addr)
+				}
+			}
+		}
+	case *ssa.Global:
+		for _, member := range addr.Pkg.Members {
+			if global, ok := member.(*ssa.Global); ok && global.Object() != nil && isMutex(global.Object().Type()) {
+				return addr.Object()
+			}
+		}
+	}
+	return nil
+}
+
+func isMutex(t types.Type) bool { return IsType(t, "sync", "Mutex") || IsType(t, "sync", "RWMutex") }
+
+func (g *Graph) connect(caller, callee *Func) {
+	caller.Reach |= callee.Reach
+	if callee.SSA.Blocks == nil {
+		return
+	}
+	caller.callees = append(caller.callees, callee)
+	if n := len(callee.Callers); caller != callee && (n == 0 || callee.Callers[n-1] != caller) {
+		callee.Callers = append(callee.Callers, caller)
+	}
+}
+
+// link adds the edges that need the whole module: calls through interfaces and stored functions.
+func (g *Graph) link(f *Func) {
+	for _, block := range f.SSA.Blocks {
+		for _, instr := range block.Instrs {
+			site, ok := instr.(ssa.CallInstruction)
+			if !ok {
+				continue
+			}
+			switch call := site.Common(); {
+			case call.IsInvoke():
+				g.linkMethod(f, call)
+			case Holder(call.Value) != nil || isElement(call.Value):
+				found := g.FunctionsOf(call.Value)
+				for _, fn := range found {
+					g.connect(f, g.add(fn))
+				}
+				if len(found) == 0 {
+					f.Reach |= Unknown
+				}
+			}
+		}
+	}
+}
+
+func (g *Graph) linkMethod(f *Func, call *ssa.CallCommon) {
+	callee := g.Callee(call.Method)
+	reach, replaced := g.classifier.Classify(callee)
+	if f.Reach |= reach; replaced {
+		return
+	}
+	targets := g.Targets(call.Value.Type(), call.Method)
+	if len(targets) == 0 && callee.Own {
+		f.Reach |= Unknown
+	}
+	for _, target := range targets {
+		if target.Func != nil {
+			g.connect(f, g.add(target.Func))
+		} else {
+			reach, _ := g.classifier.Classify(target.Callee)
+			f.Reach |= reach
+		}
+	}
+}
+
+const maxCost = 1 << 24
+
+// propagate carries reach and mutation up to the callers, and sums the costs.
+func (g *Graph) propagate() {
+	work := slices.Clone(g.Funcs)
+	for len(work) > 0 {
+		f := work[len(work)-1]
+		work = work[:len(work)-1]
+		for _, caller := range f.Callers {
+			if f.Reach&^caller.Reach != 0 || f.Mutates && !caller.Mutates {
+				caller.Reach |= f.Reach
+				caller.Mutates = caller.Mutates || f.Mutates
+				work = append(work, caller)
+			}
+		}
+	}
+	for _, f := range g.Funcs {
+		f.cost()
+	}
+}
+
+func (f *Func) cost() int {
+	if f.Cost == 0 {
+		f.Cost = f.size + 1 // what a recursive call sees
+		total := f.Cost
+		for _, callee := range f.callees {
+			total = min(total+callee.cost(), maxCost)
+		}
+		f.Cost = total
+	}
+	return f.Cost
+}

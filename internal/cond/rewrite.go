@@ -1,0 +1,85 @@
+package cond
+
+// Fate is what a rewrite does with a variable.
+type Fate uint8
+
+// The fates.
+const (
+	Keep   Fate = iota
+	Forget      // either value will do
+	Clear       // it is false
+	Set         // it is true
+)
+
+// Rewriter fixes or forgets variables, and remembers its work from one formula to the next.
+type Rewriter struct {
+	space  *Space
+	fate   func(Var) Fate
+	oldest Var
+	done   map[Cond]Cond
+	// forgetOlder says that the variables before oldest are all forgotten, and not all kept.
+	forgetOlder bool
+}
+
+// Rewriter returns a rewriter that asks fate about each variable from oldest on, and keeps the older ones.
+func (s *Space) Rewriter(oldest Var, fate func(Var) Fate) *Rewriter {
+	return &Rewriter{space: s, fate: fate, oldest: max(oldest, 1), done: map[Cond]Cond{}}
+}
+
+// Projector returns a rewriter that forgets every variable but those from oldest on that keep accepts.
+func (s *Space) Projector(oldest Var, keep func(Var) bool) *Rewriter {
+	r := s.Rewriter(oldest, func(v Var) Fate {
+		if keep(v) {
+			return Keep
+		}
+		return Forget
+	})
+	r.forgetOlder = true
+	return r
+}
+
+// Apply rewrites c.
+func (r *Rewriter) Apply(c Cond) Cond {
+	s := r.space
+	v := s.Top(c)
+	if v < r.oldest {
+		if r.forgetOlder {
+			return Of(c != False)
+		}
+		return c
+	}
+	if result, ok := r.done[c]; ok {
+		return result
+	}
+	s.step()
+	lo, hi := s.split(c, v)
+	var result Cond
+	switch r.fate(v) {
+	case Keep:
+		result = s.make(v, r.Apply(lo), r.Apply(hi))
+	case Clear:
+		result = r.Apply(lo)
+	case Set:
+		result = r.Apply(hi)
+	case Forget:
+		if result = r.Apply(lo); result != True {
+			result = s.Or(result, r.Apply(hi))
+		}
+	}
+	r.done[c] = result
+	return result
+}
+
+// Assume returns c with the variable of literal given the value that makes literal true.
+func (s *Space) Assume(c, literal Cond) Cond {
+	target, fate := s.Top(literal), Set
+	if literal&1 == 1 {
+		fate = Clear
+	}
+	return s.Rewriter(target, func(v Var) Fate {
+		if v == target {
+			return fate
+		}
+		return Keep
+	}).Apply(c)
+}

@@ -1,0 +1,131 @@
+package entry
+
+import (
+	"github.com/idemlint/idemlint/internal/cond"
+	"github.com/idemlint/idemlint/internal/flow"
+	"github.com/idemlint/idemlint/internal/libs"
+)
+
+// What the contexts of gin, echo and fiber have in common: values kept by name, and a chain that goes on at Next.
+
+func slot(m *flow.Machine, name string, initial *flow.Value) *flow.Value {
+	return m.Slot(name, flow.Void, initial)
+}
+
+func setLocal(c *flow.Call) *flow.Value {
+	c.Store(c.Slot("local", c.Arg(0).Unboxed(), unsetLocal(c)), c.Spread()[1])
+	return c.Return(nil)
+}
+
+func unsetLocal(c *flow.Call) *flow.Value {
+	v := flow.Term(flow.Field, "context value", c.Arg(0).Unboxed())
+	v.Origin = flow.FromContext
+	return v
+}
+
+func getLocal(c *flow.Call) *flow.Value {
+	v := c.Load(c.Slot("local", c.Arg(0).Unboxed(), unsetLocal(c)))
+	if t := c.ResultType(0); flow.ZeroOf(t).Kind != flow.Nil {
+		return c.Each(v, (*flow.Value).Unboxed)
+	}
+	return c.Return(nil, v, flow.Truth(c.IsNil(v).Not()))
+}
+
+// callNext goes on with the chain, or notes a handler out of sight where middleware is followed by itself.
+func callNext(c *flow.Call) *flow.Value {
+	if proceed := flow.State[request](c.Machine).next; proceed != nil {
+		return c.Return(proceed())
+	}
+	return next(c)
+}
+
+// runChain calls each layer in turn, with the rest of the chain as its Next. With goesOn, the rest also runs when a
+// layer returns without calling Next, wherever goesOn holds.
+func runChain(m *flow.Machine, layers []layer, handler *flow.Value, reached func(), ctx *flow.Value, goesOn func(rest func())) *flow.Value {
+	state := flow.State[request](m)
+	var run func(i int) *flow.Value
+	run = func(i int) *flow.Value {
+		outer := state.next
+		defer func() { state.next = outer }()
+		if i == len(layers) {
+			state.next = func() *flow.Value { return flow.NilValue }
+			reached()
+			return call(m, handler, "ServeHTTP", toError, ctx)
+		}
+		middleware := m.Adopt(layers[i].value)
+		if !m.IsResolved(middleware) {
+			return run(i + 1)
+		}
+		return runLayer(m, middleware, layers[i].optional, ctx, func() *flow.Value { return run(i + 1) }, goesOn)
+	}
+	return run(0)
+}
+
+func runLayer(m *flow.Machine, middleware *flow.Value, optional bool, ctx *flow.Value, rest func() *flow.Value, goesOn func(func())) *flow.Value {
+	state, ran := flow.State[request](m), m.New(nil, flow.Truth(cond.False))
+	state.next = func() *flow.Value {
+		result := flow.NilValue
+		m.Store(ran, flow.Truth(cond.True))
+		if goesOn == nil {
+			return rest()
+		}
+		goesOn(func() { result = rest() })
+		return result
+	}
+	if optional {
+		middleware = m.Either(middleware, m.NativeFunc(callNext))
+	}
+	result := m.Apply(middleware, toError, ctx)
+	if goesOn != nil {
+		m.Only(m.Holds(m.Load(ran)).Not(), func() { goesOn(func() { rest() }) })
+	}
+	return result
+}
+
+// routeByName registers a route whose method is the name of the call, or else its first argument.
+func routeByName(c *flow.Call, r *router, handlerFirst bool) {
+	operands := c.Spread()
+	methods := []string{methodNamed(c.Name())}
+	if methods[0] == "" {
+		methods, operands = methodsIn(c, operands[0]), operands[1:]
+	}
+	switch last := len(operands) - 1; {
+	case last < 1:
+	case handlerFirst:
+		r.handle(c, methods, operands[0], operands[1], operands[2:])
+	default:
+		r.handle(c, methods, operands[0], operands[last], operands[1:last])
+	}
+}
+
+func isRouteMethod(name string, others libs.Set) bool {
+	return methodNamed(name) != "" || others.Has(name)
+}
+
+// adaptHandler makes a framework's handler of net/http's.
+func adaptHandler(c *flow.Call) *flow.Value {
+	handler := c.Arg(0)
+	if handler.Unboxed().Kind == flow.Result {
+		return nil
+	}
+	return c.NativeFunc(func(c *flow.Call) *flow.Value {
+		call(c.Machine, c.Adopt(handler), "ServeHTTP", toError, incoming(c.Machine, "w"), currentRequest(c.Machine))
+		return c.Return(flow.NilValue)
+	})
+}
+
+func requestSlot(m *flow.Machine) *flow.Value {
+	request := flow.Term(flow.Symbol, "the request")
+	request.Origin, request.NonZero = flow.FromRequest, true
+	return slot(m, "request", request)
+}
+
+func currentRequest(m *flow.Machine) *flow.Value { return m.Load(requestSlot(m)) }
+
+// startRequest makes the framework's context for a request that net/http's middleware may have seen already.
+func startRequest(m *flow.Machine, args []*flow.Value) *flow.Value {
+	if len(args) > 1 {
+		m.Store(requestSlot(m), args[1])
+	}
+	return incoming(m, "c")
+}

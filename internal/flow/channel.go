@@ -1,0 +1,123 @@
+package flow
+
+import (
+	"go/types"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/idemlint/idemlint/internal/callgraph"
+	"github.com/idemlint/idemlint/internal/cond"
+)
+
+// A channel that the run made holds the last thing sent on each path. Any other yields something unknown.
+
+func (m *Machine) send(channel, v *Value) {
+	if channel = m.Narrow(channel); m.IsPrivate(channel) {
+		m.Store(channel, v)
+	}
+}
+
+func (m *Machine) receive(channel *Value, t types.Type) *Value {
+	channel = m.Narrow(channel)
+	if m.IsPrivate(channel) {
+		if sent := m.Load(channel); sent.Kind != Nil {
+			return sent
+		}
+	}
+	m.Wait()
+	if s, ok := t.Underlying().(*types.Struct); ok && s.NumFields() == 0 || callgraph.IsType(t, "time", "Time") || IsError(t) {
+		return m.Unknown(t, 0)
+	}
+	return m.Deliver(t, m.library.IsMessage(t))
+}
+
+// Deliver returns a value of type t that arrives from outside: from a broker, or else from another goroutine.
+func (m *Machine) Deliver(t types.Type, broker bool) *Value {
+	m.Wait()
+	e := m.Emit(&Event{Verb: Receive, Payload: m.Unknown(t, FromRequest)})
+	if broker {
+		e.Channel = Message
+	}
+	return e.Payload
+}
+
+// selectCase returns the tuple (index, ok, received...).
+func (m *Machine) selectCase(instr *ssa.Select) *Value {
+	index := Int(-1)
+	if instr.Blocking {
+		index = nil
+	}
+	parts := []*Value{nil, Truth(m.newVar(Atom{}))}
+	for i, state := range instr.States {
+		channel := m.Narrow(m.get(state.Chan))
+		chosen := cond.True
+		if index != nil || channel.Has(FromDeadline) {
+			chosen = m.newVar(Atom{Relation: Ready, Left: channel})
+		}
+		if index == nil && chosen != cond.True {
+			index = Int(len(instr.States) - 1)
+		}
+		index = m.Choose(chosen, Int(i), index)
+		if state.Dir == types.SendOnly {
+			m.send(channel, m.get(state.Send))
+		} else {
+			parts = append(parts, m.receive(channel, Elem(state.Chan.Type())))
+		}
+	}
+	if parts[0] = index; index == nil {
+		m.Path, parts[0] = cond.False, zeroInt
+	}
+	return Term(Tuple, "", parts...)
+}
+
+// spawn follows a goroutine in place, but apart from the caller's locks. At a program's start it is left for later.
+func (m *Machine) spawn(instr *ssa.Go) {
+	call := instr.Common()
+	fn, args := m.get(call.Value), m.getAll(call.Args)
+	m.Concurrently(func() {
+		if later := m.startable(call, fn); later != nil && m.SetUp {
+			if call.IsInvoke() {
+				args = append([]*Value{m.Narrow(fn).Unboxed()}, args...)
+			}
+			m.Later(Spawn{Func: later, Args: args})
+			return
+		}
+		m.dispatch(call, fn, args)
+	})
+}
+
+func (m *Machine) startable(call *ssa.CallCommon, fn *Value) *Value {
+	fn = m.Narrow(fn)
+	if call.IsInvoke() {
+		if fn.Kind != Boxed {
+			return nil
+		}
+		method := m.Graph.Method(fn.Type, call.Method).Func
+		if method == nil {
+			return nil
+		}
+		fn = Closure(method)
+	}
+	if fn.Fn == nil || fn.Fn.Blocks == nil || m.Graph.Func(fn.Fn).Reach&callgraph.Registers != 0 {
+		return nil
+	}
+	return fn
+}
+
+// Later leaves a function to be followed by itself, from the memory as this machine leaves it.
+func (m *Machine) Later(s Spawn) {
+	if s.Func.Fn != nil && m.Graph.Func(s.Func.Fn).Reach&(callgraph.Acts|callgraph.Registers) != 0 {
+		m.spawns = append(m.spawns, s)
+	}
+}
+
+// Concurrently runs start as another goroutine would.
+func (m *Machine) Concurrently(start func()) {
+	f, path := m.frame, m.Path
+	if f != nil {
+		f.spawning = true
+		defer func() { f.spawning = false }()
+	}
+	start()
+	m.Path = path
+}

@@ -1,0 +1,206 @@
+package flow
+
+import (
+	"slices"
+
+	"github.com/idemlint/idemlint/internal/cond"
+)
+
+// Choose returns the value that is a where test holds, and b elsewhere.
+func (m *Machine) Choose(test cond.Cond, a, b *Value) *Value {
+	switch {
+	case b == nil || test == cond.True || a.ID == b.ID:
+		return a
+	case test == cond.False:
+		return b
+	case a.Kind == Bool && b.Kind == Bool:
+		return Truth(m.If(test, a.When, b.When))
+	case a.Kind == Tuple && b.Kind == Tuple && len(a.Args) == len(b.Args):
+		parts := make([]*Value, len(a.Args))
+		for i := range parts {
+			parts[i] = m.Choose(test, a.Args[i], b.Args[i])
+		}
+		return Term(Tuple, "", parts...)
+	}
+	return &Value{
+		Kind: Choice, When: test, Args: []*Value{a, b},
+		Origin: a.Origin | b.Origin | fromPath, height: max(a.height, b.height) + 1,
+		ID: mix(mix(uint64(test), a.ID), b.ID),
+	}
+}
+
+// Either returns a value that is a or b, for a reason that is not known.
+func (m *Machine) Either(a, b *Value) *Value {
+	if b == nil || a.ID == b.ID {
+		return a
+	}
+	return m.Choose(m.newVar(Atom{}), a, b)
+}
+
+// Narrow strips the choices that the current path has already made.
+func (m *Machine) Narrow(v *Value) *Value { return m.Under(m.Path, v) }
+
+// Under strips the choices that path makes.
+func (m *Machine) Under(path cond.Cond, v *Value) *Value {
+	for v.Kind == Choice {
+		switch {
+		case m.Implies(path, v.When):
+			v = v.Args[0]
+		case !m.Meets(path, v.When):
+			v = v.Args[1]
+		default:
+			return v
+		}
+	}
+	return v
+}
+
+// Alternative is one of the things that a value may be.
+type Alternative struct {
+	*Value
+	Path cond.Cond
+}
+
+// Alternatives returns what v may be on the current path.
+func (m *Machine) Alternatives(v *Value) []Alternative { return m.AlternativesUnder(m.Path, v) }
+
+// AlternativesUnder returns what v may be on path.
+func (m *Machine) AlternativesUnder(path cond.Cond, v *Value) []Alternative {
+	leaves, _ := m.spread(path, v, false)
+	return leaves
+}
+
+// Step is one link of a chain.
+type Step struct {
+	Name   string
+	Args   []*Value
+	Link   *Value
+	Path   cond.Cond
+	Always bool // it is in the chain on every path to here
+}
+
+// Chain returns the links that lead to v, oldest first, and the values that they may start from.
+func (m *Machine) Chain(v *Value) (roots []Alternative, steps []Step) {
+	roots, steps = m.spread(m.Path, v, true)
+	slices.Reverse(steps)
+	return roots, steps
+}
+
+// Then returns the chain prev with one more link.
+func Then(prev *Value, name string, args ...*Value) *Value {
+	link := Term(Link, name, append([]*Value{prev}, args...)...)
+	link.height, link.NonZero = prev.height+1, true
+	return link
+}
+
+// spread goes down v, highest first, so that each shared part is visited once, with all the paths that lead to it.
+func (m *Machine) spread(path cond.Cond, v *Value, throughLinks bool) (leaves []Alternative, steps []Step) {
+	pending := []Alternative{{v, path}}
+	push := func(v *Value, path cond.Cond) {
+		if path == cond.False {
+			return
+		}
+		at := len(pending)
+		for ; at > 0 && pending[at-1].height >= v.height; at-- {
+			if known := &pending[at-1]; known.ID == v.ID {
+				known.Path = m.Or(known.Path, path)
+				return
+			}
+		}
+		pending = slices.Insert(pending, at, Alternative{v, path})
+	}
+	for len(pending) > 0 {
+		next := pending[len(pending)-1]
+		pending = pending[:len(pending)-1]
+		m.steps++
+		switch v := m.Under(next.Path, next.Value); {
+		case v != next.Value:
+			push(v, next.Path)
+		case v.Kind == Choice:
+			push(v.Args[0], m.And(next.Path, v.When))
+			push(v.Args[1], m.And(next.Path, v.When.Not()))
+		case throughLinks && v.Kind == Boxed:
+			push(v.Args[0], next.Path)
+		case throughLinks && v.Kind == Link:
+			steps = append(steps, Step{Name: v.Name, Args: v.Args[1:], Link: v, Path: next.Path, Always: next.Path == path})
+			push(v.Args[0], next.Path)
+		default:
+			leaves = append(leaves, next)
+		}
+	}
+	return leaves, steps
+}
+
+// Cases runs each for every alternative, on that alternative's path, and joins the results.
+func (m *Machine) Cases(alternatives []Alternative, each func(*Value) *Value) *Value {
+	var result *Value
+	after := cond.False
+	for _, alt := range alternatives {
+		m.Path = alt.Path
+		if v := each(alt.Value); m.Path != cond.False {
+			result = m.Choose(alt.Path, v, result)
+			after = m.Or(after, m.Path)
+		}
+	}
+	m.Path = after
+	if result == nil {
+		return m.Unknown(nil, 0)
+	}
+	return result
+}
+
+// Only runs do on the part of the current path where test holds, and then goes on along the whole of it.
+func (m *Machine) Only(test cond.Cond, do func()) {
+	rest := m.And(m.Path, test.Not())
+	if m.Path = m.And(m.Path, test); m.Path != cond.False {
+		do()
+	}
+	m.Path = m.Or(m.Path, rest)
+}
+
+// Each applies f to whatever v may be, on any path.
+func (m *Machine) Each(v *Value, f func(*Value) *Value) *Value {
+	if v.Kind != Choice {
+		return f(v)
+	}
+	done := map[*Value]*Value{}
+	var apply func(*Value) *Value
+	apply = func(v *Value) *Value {
+		result, ok := done[v]
+		if !ok {
+			m.steps++
+			if v.Kind == Choice {
+				result = m.Choose(v.When, apply(v.Args[0]), apply(v.Args[1]))
+			} else {
+				result = f(v)
+			}
+			done[v] = result
+		}
+		return result
+	}
+	return apply(v)
+}
+
+// Where returns the condition under which test holds for v. The test may ask about other values through its second
+// argument, and then shares the work.
+func (m *Machine) Where(v *Value, test func(v *Value, ask func(*Value) cond.Cond) cond.Cond) cond.Cond {
+	var done map[*Value]cond.Cond
+	var ask func(*Value) cond.Cond
+	ask = func(v *Value) cond.Cond {
+		if v.Kind != Choice {
+			return test(v, ask)
+		}
+		result, ok := done[v]
+		if !ok {
+			if done == nil {
+				done = map[*Value]cond.Cond{}
+			}
+			m.steps++
+			done[v] = cond.False // an error may wrap itself
+			result = m.If(v.When, ask(v.Args[0]), ask(v.Args[1]))
+			done[v] = result
+		}
+		return result
+	}
+	return ask(v)
+}

@@ -1,0 +1,72 @@
+package flow
+
+import (
+	"regexp"
+	"slices"
+)
+
+var (
+	logTable = regexp.MustCompile(`(^|[_.])(logs?|audits?|audit_?\w+|trails?|metrics?|traces?|telemetry)$|(^|\.)audit[_.]`)
+	// tally matches the columns that count how often something was done or tried: metrics, kept in a row.
+	tally = regexp.MustCompile(`(^|_)(version|revision|rev|attempts?|tries|retries|retry|views?|hits?|visits?|failures?|failed|errors?|requests?|seq|sequence|generation)(_count|_num|_times)?$`)
+)
+
+// IsTally reports whether the column only counts tries, views or changes.
+func IsTally(column string) bool { return tally.MatchString(column) }
+
+// IsLog reports whether the event goes to a table that is named as a log or an audit trail.
+func (e *Event) IsLog() bool {
+	return e.Store == Database && !e.Listed && logTable.MatchString(e.Table)
+}
+
+// IsEffect reports whether the event must not happen twice.
+func (e *Event) IsEffect() bool {
+	switch {
+	case e.Harmless:
+		return false
+	case e.Verb == Send || e.Verb == Next:
+		return true
+	case e.Verb == Insert && e.Store == Database:
+		return !e.IsLog()
+	case e.Verb == Insert || e.Verb == Update:
+		return e.Store != Memory && len(e.Accumulated()) > 0
+	}
+	return false
+}
+
+// Accumulated returns the columns that a write adds to or takes from, in the store or by way of a value read from it.
+func (e *Event) Accumulated() []string {
+	var columns []string
+	for _, set := range slices.Concat(e.Sets, e.Merges) {
+		if (set.Sign != 0 || e.Verb != Insert && set.Base(e) != nil) && (e.Listed || !IsTally(set.Column)) {
+			columns = append(columns, set.Column)
+		}
+	}
+	return columns
+}
+
+// Base returns the read whose value of the same column the assignment adds to or takes from, or nil.
+func (a *Assignment) Base(write *Event) *Event {
+	if a.Sign != 0 || !a.Value.Has(FromRow) {
+		return nil
+	}
+	var base *Event
+	a.Value.Walk(func(v *Value) bool {
+		if v.Kind == Binary && (v.Name == "+" || v.Name == "-") {
+			operands := v.Args
+			if v.Name == "-" {
+				operands = operands[:1]
+			}
+			for _, operand := range operands {
+				operand.Walk(func(old *Value) bool {
+					if old.Kind == Column && old.Name == a.Column && old.Event.Table == write.Table {
+						base = old.Event
+					}
+					return base == nil && old.Has(FromRow) && old.Kind != Concat && old.Name != "len"
+				})
+			}
+		}
+		return base == nil && v.Has(FromRow) && v.Kind != Concat
+	})
+	return base
+}

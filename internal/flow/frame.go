@@ -1,0 +1,251 @@
+package flow
+
+import (
+	"slices"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/idemlint/idemlint/internal/callgraph"
+	"github.com/idemlint/idemlint/internal/cond"
+)
+
+// Frame is one call of one of the module's functions.
+type Frame struct {
+	Func *callgraph.Func
+	// Caller is where it was called; its Frame is nil at the root.
+	Caller Place
+	Depth  int
+	Args   []*Value
+	// Thread is the first frame of the goroutine that it runs on, or nil on the root's.
+	Thread *Frame
+	// Begin and End enclose its events.
+	Begin, End int
+	Result     *Value
+	Returned   cond.Cond
+
+	code      *code
+	at        ssa.Instruction
+	registers []*Value
+	arrivals  []cond.Cond // by block
+	deferred  []deferredCall
+	leaving   []exit
+	spawning  bool // its current call starts a goroutine
+	plain     int  // how many frames in a row, ending here, reach no access
+}
+
+type deferredCall struct {
+	site *ssa.Defer
+	path cond.Cond
+	fn   *Value
+	args []*Value
+}
+
+// exit is a return that waits for the deferred calls, which are run once for all returns.
+type exit struct {
+	rest []ssa.Instruction
+	path cond.Cond
+}
+
+// enter runs the body of fn.
+func (m *Machine) enter(fn *callgraph.Func, bindings, args []*Value) *Value {
+	f := &Frame{Func: fn, Caller: m.Here(), Args: args, Begin: len(m.events), code: m.program.codeOf(fn.SSA)}
+	if caller := m.frame; caller != nil {
+		f.Depth, f.Thread = caller.Depth+1, caller.Thread
+		if caller.spawning {
+			f.Thread = f
+		}
+		if fn.Reach&^callgraph.Unknown == 0 && !hasCallback(args) {
+			f.plain = caller.plain + 1
+		}
+	}
+	m.noteHandOver(f)
+	m.entered[fn]++
+	f.bind(m, bindings)
+	f.arrivals = make([]cond.Cond, len(fn.SSA.Blocks))
+	f.arrivals[0] = m.Path
+
+	m.frame = f
+	m.run(f.code.body)
+	m.leave(f)
+	m.frame, m.Path = f.Caller.Frame, f.Returned
+
+	f.End, f.registers, f.arrivals, f.deferred, f.leaving = len(m.events), nil, nil, nil, nil
+	if f.Result == nil {
+		f.Result = m.unknownResults(fn.SSA.Signature, 0)
+	}
+	return f.Result
+}
+
+// bind gives the parameters and free variables their values, or unknown ones where the caller had none.
+func (f *Frame) bind(m *Machine, bindings []*Value) {
+	fn := f.Func.SSA
+	f.registers = make([]*Value, f.code.registers)
+	for i, param := range fn.Params {
+		if i < len(f.Args) {
+			f.registers[i] = f.Args[i]
+		} else {
+			f.registers[i] = m.Parameter(param.Name(), param.Type())
+		}
+	}
+	for i, free := range fn.FreeVars {
+		v := &Value{Kind: Symbol, Name: free.Name(), Type: free.Type(), Origin: FromState, ID: hashText(free.Name())}
+		if i < len(bindings) {
+			v = bindings[i]
+		}
+		f.registers[len(fn.Params)+i] = v
+	}
+}
+
+// noteHandOver remembers the calls by which a request may pass from an adapter to its handler.
+func (m *Machine) noteHandOver(f *Frame) {
+	if caller := f.Caller.Frame; caller != nil && !caller.Func.Generated && !caller.Func.IsWrapper() && (f.Caller.Loop == nil || f.plain > 0) {
+		if site, ok := f.Caller.Site.(ssa.CallInstruction); ok && site.Common().StaticCallee() == f.Func.SSA {
+			return
+		}
+	}
+	m.handOvers = append(m.handOvers, f)
+}
+
+// HandOverCount returns how many hand-overs there have been so far.
+func (m *Machine) HandOverCount() int { return len(m.handOvers) }
+
+func (m *Machine) leave(f *Frame) {
+	if len(f.leaving) == 0 {
+		return
+	}
+	m.Path = cond.False
+	for _, e := range f.leaving {
+		m.Path = m.Or(m.Path, e.path)
+	}
+	leaving := m.Path
+	for _, d := range slices.Backward(f.deferred) {
+		if m.Path = m.And(leaving, d.path); m.Path != cond.False {
+			f.at = d.site
+			m.dispatch(d.site.Common(), d.fn, d.args)
+		}
+	}
+	for _, e := range f.leaving {
+		m.Path = e.path
+		m.execute(e.rest)
+	}
+}
+
+func (m *Machine) run(units []unit) {
+	for _, u := range units {
+		switch {
+		case m.frame.arrivals[u.block.Index] == cond.False:
+		case u.loop != nil:
+			m.runLoop(u.loop)
+		default:
+			m.execute(m.arrive(u.block))
+		}
+	}
+}
+
+// arrive starts a block on the paths that have reached it, and returns what follows its φ-nodes.
+func (m *Machine) arrive(block *ssa.BasicBlock) []ssa.Instruction {
+	f := m.frame
+	m.Path, f.arrivals[block.Index] = f.arrivals[block.Index], cond.False
+	for i, instr := range block.Instrs {
+		phi, ok := instr.(*ssa.Phi)
+		if !ok {
+			return block.Instrs[i:]
+		}
+		gathered := &f.registers[f.code.slots[phi]+1]
+		m.set(phi, *gathered)
+		*gathered = nil
+	}
+	return nil
+}
+
+// jump sends path along the edge between two blocks.
+func (m *Machine) jump(from, to *ssa.BasicBlock, path cond.Cond) {
+	if path == cond.False {
+		return
+	}
+	f := m.frame
+	f.arrivals[to.Index] = m.Or(f.arrivals[to.Index], path)
+	for _, instr := range to.Instrs {
+		phi, ok := instr.(*ssa.Phi)
+		if !ok {
+			return
+		}
+		gathered := &f.registers[f.code.slots[phi]+1]
+		*gathered = m.Choose(path, m.get(phi.Edges[slices.Index(to.Preds, from)]), *gathered)
+	}
+}
+
+func (m *Machine) get(v ssa.Value) *Value {
+	f := m.frame
+	switch v := v.(type) {
+	case *ssa.Function:
+		return Closure(v)
+	case *ssa.Global:
+		return m.global(v)
+	case *ssa.Builtin:
+		return Void
+	}
+	slot := f.code.slots[v]
+	if slot < 0 {
+		return f.code.constants[^slot]
+	}
+	if f.registers[slot] == nil {
+		f.registers[slot] = m.Unknown(v.Type(), 0)
+	}
+	return f.registers[slot]
+}
+
+func (m *Machine) set(register ssa.Value, v *Value) {
+	f := m.frame
+	slot := f.code.slots[register]
+	if f.code.escapes[slot] && v != nil {
+		v = m.Choose(m.Path, v, f.registers[slot])
+	}
+	f.registers[slot] = v
+}
+
+// Closure returns fn as a value, with these bindings.
+func Closure(fn *ssa.Function, bindings ...*Value) *Value {
+	v := Term(Func, fn.Name(), bindings...)
+	v.Fn, v.NonZero, v.Origin = fn, true, v.Origin&fromPath
+	// Positions differ from run to run, with the order in which files were read.
+	if outer := callgraph.Outermost(fn); outer.Object() != nil && outer.Object().Pkg() != nil {
+		v.ID = mix(v.ID, hashText(outer.Object().Pkg().Path()))
+		if obj := outer.Object(); outer.Signature.Recv() != nil && obj != nil {
+			_, recv := callgraph.TypeName(outer.Signature.Recv().Type())
+			v.ID = mix(v.ID, hashText(recv))
+		}
+	}
+	return v
+}
+
+// Within reports whether f is outer, or was called from it.
+func (f *Frame) Within(outer *Frame) bool {
+	for f != nil && f.Depth > outer.Depth {
+		f = f.Caller.Frame
+	}
+	return f == outer
+}
+
+// CommonFrame returns the lowest frame that both are within, or nil.
+func CommonFrame(a, b *Frame) *Frame {
+	for a != b && a != nil && b != nil {
+		if a.Depth >= b.Depth {
+			a = a.Caller.Frame
+		} else {
+			b = b.Caller.Frame
+		}
+	}
+	if a != b {
+		return nil
+	}
+	return a
+}
+
+// Root returns the first of f's callers.
+func (f *Frame) Root() *Frame {
+	for f.Caller.Frame != nil {
+		f = f.Caller.Frame
+	}
+	return f
+}

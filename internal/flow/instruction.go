@@ -1,0 +1,328 @@
+package flow
+
+import (
+	"go/token"
+	"go/types"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/idemlint/idemlint/internal/callgraph"
+	"github.com/idemlint/idemlint/internal/cond"
+)
+
+// execute runs the rest of a block on the current path.
+func (m *Machine) execute(instrs []ssa.Instruction) {
+	f := m.frame
+	m.steps += len(instrs)
+	for i, instr := range instrs {
+		if m.Path == cond.False {
+			return
+		}
+		f.at = instr
+		switch instr := instr.(type) {
+		case ssa.Value:
+			m.set(instr, m.evaluate(instr))
+		case *ssa.Store:
+			m.Store(m.get(instr.Addr), m.get(instr.Val))
+		case *ssa.If:
+			m.branch(instr)
+		case *ssa.Jump:
+			m.jump(instr.Block(), instr.Block().Succs[0], m.Path)
+		case *ssa.Return:
+			f.Result, f.Returned = m.Choose(m.Path, m.results(instr), f.Result), m.Or(f.Returned, m.Path)
+		case *ssa.MapUpdate:
+			m.updateMap(instr)
+		case *ssa.Send:
+			m.send(m.get(instr.Chan), m.get(instr.X))
+		case *ssa.Go:
+			m.spawn(instr)
+		case *ssa.Defer:
+			f.deferred = append(f.deferred, deferredCall{instr, m.Path, m.get(instr.Call.Value), m.getAll(instr.Call.Args)})
+		case *ssa.RunDefers:
+			f.leaving = append(f.leaving, exit{instrs[i+1:], m.Path})
+			return
+		}
+	}
+}
+
+func (m *Machine) getAll(operands []ssa.Value) []*Value {
+	values := make([]*Value, len(operands))
+	for i, operand := range operands {
+		values[i] = m.get(operand)
+	}
+	return values
+}
+
+func (m *Machine) results(ret *ssa.Return) *Value {
+	values := m.getAll(ret.Results)
+	for i, v := range values {
+		values[i] = m.Narrow(v)
+	}
+	return Results(values...)
+}
+
+// Results returns what a call with these results yields.
+func Results(values ...*Value) *Value {
+	switch len(values) {
+	case 0:
+		return Void
+	case 1:
+		return values[0]
+	}
+	return Term(Tuple, "", values...)
+}
+
+func (m *Machine) branch(instr *ssa.If) {
+	test, path, block := m.Holds(m.get(instr.Cond)), m.Path, instr.Block()
+	then, otherwise := m.And(path, test), m.And(path, test.Not())
+	if then != cond.False && otherwise != cond.False {
+		m.branches = append(m.branches, Branch{m.Here(), len(m.events), path, then})
+	}
+	m.jump(block, block.Succs[0], then)
+	m.jump(block, block.Succs[1], otherwise)
+}
+
+func (m *Machine) evaluate(instr ssa.Value) *Value {
+	switch v := instr.(type) {
+	case *ssa.Call:
+		return m.dispatch(&v.Call, m.get(v.Call.Value), m.getAll(v.Call.Args))
+	case *ssa.Alloc:
+		return m.New(Elem(v.Type()), ZeroOf(Elem(v.Type())))
+	case *ssa.UnOp:
+		return m.unary(v)
+	case *ssa.BinOp:
+		return m.binary(v.Op, m.get(v.X), m.get(v.Y), v.Type())
+	case *ssa.FieldAddr:
+		return m.fieldAddress(m.get(v.X), Elem(v.X.Type()), v.Field)
+	case *ssa.Field:
+		return m.FieldOf(m.get(v.X), v.X.Type(), v.Field)
+	case *ssa.Extract:
+		return m.Nth(m.get(v.Tuple), v.Index, v.Type())
+	case *ssa.MakeInterface:
+		return Box(v.X.Type(), m.Narrow(m.get(v.X)))
+	case *ssa.ChangeInterface:
+		return m.get(v.X)
+	case *ssa.ChangeType:
+		return m.get(v.X)
+	case *ssa.Convert:
+		return m.convert(m.get(v.X), v.X.Type())
+	case *ssa.MultiConvert:
+		return m.get(v.X)
+	case *ssa.SliceToArrayPointer:
+		return m.Content(m.get(v.X))
+	case *ssa.MakeClosure:
+		return Closure(v.Fn.(*ssa.Function), m.getAll(v.Bindings)...)
+	case *ssa.TypeAssert:
+		return m.typeAssert(v)
+	case *ssa.IndexAddr:
+		return m.elementAddress(m.sliceOf(m.get(v.X), v.X.Type()), m.get(v.Index))
+	case *ssa.Index:
+		if i, ok := m.get(v.Index).Int(); ok && i >= 0 && isTable(v.X.Type()) {
+			return m.FieldOf(m.get(v.X), v.X.Type(), i)
+		}
+		return Term(Result, "index", m.get(v.X), m.get(v.Index))
+	case *ssa.Slice:
+		return m.slice(v)
+	case *ssa.MakeSlice:
+		return list(m.newCell(v.Type(), NilValue), m.Narrow(m.get(v.Len)))
+	case *ssa.MakeMap:
+		return m.NewMap()
+	case *ssa.MakeChan:
+		return m.New(nil, NilValue)
+	case *ssa.Lookup:
+		return m.lookup(v)
+	case *ssa.Range:
+		return m.newCursor(m.get(v.X))
+	case *ssa.Next:
+		if c, ok := m.Narrow(m.get(v.Iter)).Object.(*cursor); ok {
+			return c.next(m)
+		}
+	case *ssa.Select:
+		return m.selectCase(v)
+	}
+	return m.Unknown(instr.Type(), 0)
+}
+
+// Nth returns part i, of type t, of a call's results.
+func (m *Machine) Nth(results *Value, i int, t types.Type) *Value {
+	return m.Each(results, func(v *Value) *Value {
+		if v.Kind == Tuple && i < len(v.Args) {
+			return v.Args[i]
+		}
+		return m.Unknown(t, v.Origin&^fromPath)
+	})
+}
+
+func (m *Machine) convert(v *Value, from types.Type) *Value {
+	if _, bytes := from.Underlying().(*types.Slice); bytes {
+		return m.Content(v)
+	}
+	return v
+}
+
+func (m *Machine) unary(instr *ssa.UnOp) *Value {
+	x := m.get(instr.X)
+	switch instr.Op {
+	case token.MUL:
+		return m.Load(x)
+	case token.NOT:
+		return Truth(m.Holds(x).Not())
+	case token.SUB:
+		return m.Arithmetic(token.SUB, zeroInt, x)
+	case token.ARROW:
+		received := m.receive(x, Elem(instr.X.Type()))
+		if instr.CommaOk {
+			return Term(Tuple, "", received, Truth(m.newVar(Atom{})))
+		}
+		return received
+	}
+	return Term(Result, instr.Op.String(), x)
+}
+
+func (m *Machine) typeAssert(instr *ssa.TypeAssert) *Value {
+	answer := m.Each(m.Narrow(m.get(instr.X)), func(v *Value) *Value {
+		if !instr.CommaOk && v.Kind != Boxed && v.Kind != Error {
+			return Term(Tuple, "", v, truth)
+		}
+		return m.assert(v, instr.AssertedType)
+	})
+	if instr.CommaOk {
+		return answer
+	}
+	return answer.Args[0]
+}
+
+// sliceOf returns v, or the slice over the whole array that it points to.
+func (m *Machine) sliceOf(v *Value, t types.Type) *Value {
+	p, ok := t.Underlying().(*types.Pointer)
+	if !ok {
+		return v
+	}
+	array, ok := p.Elem().Underlying().(*types.Array)
+	if v = m.Narrow(v); !ok || v.Kind != Pointer {
+		return v
+	}
+	c := m.own(v.cell)
+	if c.typ == nil {
+		c.typ = p.Elem()
+	}
+	// Bytes are one value: a hash, an id or a buffer.
+	if array.Len() > maxElements || types.Identical(array.Elem(), types.Typ[types.Byte]) {
+		return v
+	}
+	return list(c, Int(int(array.Len())))
+}
+
+func (m *Machine) slice(instr *ssa.Slice) *Value {
+	whole := m.Narrow(m.sliceOf(m.get(instr.X), instr.X.Type()))
+	if instr.Low == nil && instr.High == nil {
+		return whole
+	}
+	low, lowKnown := 0, true
+	if instr.Low != nil {
+		low, lowKnown = m.get(instr.Low).Int()
+	}
+	high, highKnown := m.Len(whole).Int()
+	length, exact := high, highKnown
+	if instr.High != nil {
+		high, highKnown = m.get(instr.High).Int()
+	}
+	if lowKnown && highKnown && high == low {
+		return ZeroOf(instr.Type())
+	}
+	if exact && lowKnown && highKnown && low >= 0 && low < high && high <= length {
+		if text, ok := whole.Text(); ok {
+			return String(text[low:high])
+		}
+		var values []*Value
+		for _, e := range m.Elements(whole) {
+			values = append(values, e.Value)
+		}
+		if len(values) == length {
+			return m.NewList(values[low:high]...)
+		}
+	}
+	if isBasic(instr.Type(), types.IsString) {
+		return Term(Result, "substring", whole)
+	}
+	return whole
+}
+
+func (m *Machine) lookup(instr *ssa.Lookup) *Value {
+	x, key := m.get(instr.X), m.get(instr.Index)
+	if isBasic(instr.X.Type(), types.IsString) {
+		return Term(Result, "index", x, key)
+	}
+	t := Elem(instr.X.Type())
+	var value *Value
+	var present cond.Cond
+	if name := m.sharedMap(instr.X, t); name != "" {
+		e := m.MapAccess(Read, name, key, nil)
+		value, present = m.Choose(e.Missed, ZeroOf(t), m.Stored(e, t)), e.Missed.Not()
+	} else {
+		value, present = m.Get(x, key, t)
+	}
+	if instr.CommaOk {
+		return Term(Tuple, "", value, Truth(present))
+	}
+	return value
+}
+
+func (m *Machine) updateMap(instr *ssa.MapUpdate) {
+	key, value := m.Narrow(m.get(instr.Key)), m.get(instr.Value)
+	if name := m.sharedMap(instr.Map, instr.Value.Type()); name != "" {
+		m.MapAccess(Insert, name, key, value).Conflict = Overwrite
+		return
+	}
+	m.Put(m.get(instr.Map), key, value)
+}
+
+// sharedMap returns the name of a map that requests share as a store. A registry of handlers is none.
+func (m *Machine) sharedMap(v ssa.Value, element types.Type) string {
+	if _, handlers := element.Underlying().(*types.Signature); handlers || m.declaring {
+		return ""
+	}
+	if holder := callgraph.SharedMap(v); holder != nil {
+		return holder.Pkg().Name() + "." + holder.Name()
+	}
+	return ""
+}
+
+// KeyColumn and ValueColumn are the columns of a store that has only keys and values.
+const (
+	KeyColumn   = "key"
+	ValueColumn = "value"
+)
+
+// MapAccess emits an access to a map that requests share. Only an insert has a value.
+func (m *Machine) MapAccess(verb Verb, name string, key, value *Value) *Event {
+	e := &Event{Verb: verb, Store: Memory, Table: name}
+	e.SetKey(m.Content(key))
+	if value != nil {
+		e.Payload = m.Content(value)
+		e.Sets = append(e.Sets, Assignment{Column: ValueColumn, Value: e.Payload})
+		m.Share(value)
+	}
+	e.Missed = m.Maybe(e)
+	return m.Emit(e)
+}
+
+// SetKey makes key the one thing that picks the event's entry.
+func (e *Event) SetKey(key *Value) {
+	e.Key = key.Unboxed()
+	if e.Verb == Insert {
+		e.Sets = []Assignment{{Column: KeyColumn, Value: e.Key}}
+	} else {
+		e.Tests = []Test{{Column: KeyColumn, Op: "=", Value: e.Key}}
+	}
+}
+
+// Stored returns the value that e read from a store of keys and values.
+func (m *Machine) Stored(e *Event, t types.Type) *Value {
+	v := m.ColumnOf(e, ValueColumn, t)
+	v.NonZero = t == nil || !isBasic(t, types.IsNumeric)
+	if t != nil && isBasic(t, types.IsBoolean) {
+		return truth
+	}
+	return v
+}

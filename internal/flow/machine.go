@@ -1,0 +1,255 @@
+package flow
+
+import (
+	"go/types"
+	"reflect"
+	"sync"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/idemlint/idemlint/internal/callgraph"
+	"github.com/idemlint/idemlint/internal/cond"
+)
+
+// Library says what calls into other people's code mean.
+type Library interface {
+	// Meaning returns the meaning of a callee, or nil if it has none beyond its body.
+	Meaning(*callgraph.Callee) Meaning
+	// Replaces reports whether the callee's meaning stands for every implementation of it.
+	Replaces(*callgraph.Callee) bool
+	// Around makes a call through one of the module's interfaces, by way of do.
+	Around(c *Call, do Meaning) *Value
+	// IsMessage reports whether t is a broker's message.
+	IsMessage(t types.Type) bool
+	// IsHandle reports whether a value of type t can be a transaction.
+	IsHandle(t types.Type) bool
+	// Unknown answers the call of a function value that cannot be resolved, or returns nil.
+	Unknown(*Call) *Value
+}
+
+// Meaning stands in for a call. It returns the results, or nil to have the call treated like any other.
+type Meaning func(*Call) *Value
+
+// Program is what all the machines that follow one module share.
+type Program struct {
+	Graph     *callgraph.Graph
+	library   Library
+	code      sync.Map // *ssa.Function to *code
+	globals   *heap
+	variables map[*ssa.Global]*cell
+}
+
+// Budgets count steps and not time, so that every run gives the same result.
+const (
+	stepBudget      = 120_000
+	setUpStepBudget = 1_500_000
+	logicBudget     = 3_000_000
+)
+
+// NewProgram evaluates the declarations of the module's package-level variables.
+func NewProgram(graph *callgraph.Graph, library Library) *Program {
+	p := &Program{Graph: graph, library: library}
+	m := p.NewMachine(0)
+	p.globals, m.declaring = m.heap, true
+	for _, pkg := range graph.Program.Packages {
+		m.Path, m.limit = cond.True, m.steps+stepBudget
+		m.Allow(logicBudget)
+		m.attempt(func() { m.enter(graph.Func(pkg.SSA.Func("init")), nil, nil) })
+	}
+	p.variables = map[*ssa.Global]*cell{}
+	for global, c := range m.globals {
+		// What is assigned again is unknown, but for descriptions, which are passed by address and only read.
+		if graph.Owns(global.Pkg.Pkg) && (!graph.Reassigned(global) || graph.IsGenerated(global.Pos()) || isTable(c.typ)) {
+			p.variables[global] = c
+			c.address()
+		}
+	}
+	return p
+}
+
+func isTable(t types.Type) bool {
+	_, ok := t.Underlying().(*types.Array)
+	return ok
+}
+
+// Machine follows one way into the program. It is not safe for concurrent use.
+type Machine struct {
+	*cond.Space
+	Graph *callgraph.Graph
+	// Path is the condition under which the current instruction is reached.
+	Path cond.Cond
+	// SetUp says that the machine follows a program's start, whose goroutines are each followed by themselves.
+	SetUp bool
+
+	program   *Program
+	library   Library
+	heap      *heap
+	globals   map[*ssa.Global]*cell
+	adopted   map[*Value]*Value
+	states    map[reflect.Type]Object
+	declaring bool
+
+	seed, serial uint64
+	atoms        []Atom // by variable
+	tests        map[uint64]cond.Cond
+	branches     []Branch
+	events       []*Event
+	loops        []*Loop
+	handOvers    []*Frame
+	spawns       []Spawn
+	entered      map[*callgraph.Func]int
+	skipped      []*callgraph.Func
+
+	frame        *Frame
+	loop         *Loop
+	steps, limit int
+}
+
+// Branch is a test that the code made.
+type Branch struct {
+	Place
+	Seq        int // the number of events before it
+	Path, Test cond.Cond
+}
+
+// Spawn is a goroutine or a callback that a program's start leaves running.
+type Spawn struct {
+	Func     *Value
+	Args     []*Value
+	Repeated bool // a timer calls it
+	SetUp    bool // it is part of the start itself
+}
+
+// NewMachine returns a machine. Machines whose values meet need different seeds.
+func (p *Program) NewMachine(seed uint64) *Machine {
+	return &Machine{
+		Space: cond.NewSpace(logicBudget), Graph: p.Graph, Path: cond.True,
+		program: p, library: p.library, seed: mix(seed, 8), limit: stepBudget,
+		heap:    &heap{unknown: map[uint64]*cell{}, twins: map[*cell]*cell{}},
+		globals: map[*ssa.Global]*cell{},
+		adopted: map[*Value]*Value{},
+		atoms:   make([]Atom, 1, 32),
+		states:  map[reflect.Type]Object{},
+		tests:   map[uint64]cond.Cond{},
+		entered: map[*callgraph.Func]int{},
+	}
+}
+
+// Follow runs start, and returns what it did.
+func (m *Machine) Follow(start func() *Value) *Trace {
+	if m.SetUp {
+		m.limit = setUpStepBudget
+		m.Allow(logicBudget * 4)
+	}
+	t := &Trace{Machine: m, Result: Void}
+	t.Complete = m.attempt(func() { t.Result = start() })
+	t.Returned, t.Events, t.Loops, t.Branches, t.HandOvers, t.Spawns = m.Path, m.events, m.loops, m.branches, m.handOvers, m.spawns
+	m.Path, m.frame, m.loop = cond.True, nil, nil
+	m.Allow(logicBudget)
+	return t
+}
+
+// attempt runs do, and reports whether it kept within the budget.
+func (m *Machine) attempt(do func()) (complete bool) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			if _, overflow := cause.(cond.Overflow); !overflow {
+				panic(cause)
+			}
+			m.frame, m.loop = nil, nil
+		}
+	}()
+	do()
+	return true
+}
+
+func (m *Machine) newID() uint64 {
+	m.serial++
+	return mix(m.seed, m.serial<<20)
+}
+
+// Unknown returns a new value of which only the type and origin are known.
+func (m *Machine) Unknown(t types.Type, origin Origin) *Value {
+	return &Value{Kind: Symbol, Type: t, Origin: origin, ID: m.newID()}
+}
+
+// Parameter returns an unknown argument of type t, as a caller out of sight would pass it.
+func (m *Machine) Parameter(name string, t types.Type) *Value {
+	v := m.Unknown(t, FromRequest)
+	v.Name = name
+	switch t.Underlying().(type) {
+	case *types.Interface, *types.Signature:
+		v.Origin = FromState
+	}
+	switch {
+	case IsContext(t):
+		v.Origin = FromContext
+	case m.library.IsHandle(t):
+		v.Origin = FromState
+	}
+	return v
+}
+
+// Wrap returns a library's object as a value of type t.
+func (m *Machine) Wrap(object Object, t types.Type) *Value {
+	return &Value{Kind: Native, Object: object, Type: t, ID: m.newID(), NonZero: true}
+}
+
+// State returns the run's one value of type T, in which a library keeps its own records.
+func State[T any, P interface {
+	*T
+	Object
+}](m *Machine) P {
+	key := reflect.TypeFor[T]()
+	if m.states[key] == nil {
+		m.states[key] = P(new(T))
+	}
+	return m.states[key].(P)
+}
+
+// Here returns the current place.
+func (m *Machine) Here() Place {
+	if m.frame == nil {
+		return Place{}
+	}
+	return Place{m.frame, m.frame.at, m.loop}
+}
+
+// Start calls fn as a caller out of sight would, with unknown arguments.
+func (m *Machine) Start(fn *ssa.Function) *Value {
+	args := make([]*Value, len(fn.Params))
+	for i, param := range fn.Params {
+		args[i] = m.Parameter(param.Name(), param.Type())
+	}
+	// A service is long-lived, but a model that is its own receiver comes with the request.
+	if recv := fn.Signature.Recv(); recv != nil && isService(recv.Type()) {
+		args[0].Origin, args[0].NonZero = FromState, true
+	}
+	return m.enter(m.Graph.Func(fn), nil, args)
+}
+
+func isService(t types.Type) bool {
+	s := callgraph.StructOf(t)
+	for i := 0; s != nil && i < s.NumFields(); i++ {
+		if s.Tag(i) != "" {
+			return false
+		}
+	}
+	return true
+}
+
+// Resume follows what another machine left running.
+func (m *Machine) Resume(s Spawn) *Value {
+	args := make([]*Value, len(s.Args))
+	for i, arg := range s.Args {
+		args[i] = m.Adopt(arg)
+	}
+	result := Void
+	call := func() { result = m.Apply(m.Adopt(s.Func), s.Func.Fn.Signature, args...) }
+	if s.Repeated {
+		m.Repeat(&Loop{Waits: true, Again: cond.True}, call)
+	} else {
+		call()
+	}
+	return result
+}

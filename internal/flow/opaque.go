@@ -1,0 +1,169 @@
+package flow
+
+import (
+	"go/types"
+	"regexp"
+	"strconv"
+
+	"github.com/idemlint/idemlint/internal/callgraph"
+	"github.com/idemlint/idemlint/internal/cond"
+)
+
+// opaque stands in for a library call that has no meaning of its own: it calls its callbacks, fills what it is
+// given to fill, and returns something made of its arguments.
+func (c *Call) opaque() *Value {
+	if c.isAddressOf() {
+		return c.New(c.ArgType(0), c.Arg(0))
+	}
+	var failure *Value
+	for _, arg := range c.Args {
+		if fn := c.Narrow(arg).Unboxed(); fn.Fn != nil && fn.Fn.Blocks != nil {
+			failure = c.callBack(fn)
+		}
+	}
+	var inputs []*Value
+	if c.Sig.Results().Len() > 0 {
+		inputs = c.inputs()
+	}
+	for i, arg := range c.Args {
+		if out := c.Narrow(arg); c.fills(out, i) {
+			filled := Term(Result, decodedName, append(c.inputsBut(i), c.Unknown(nil, 0))...)
+			filled.Origin &^= FromContext
+			c.Store(out, filled)
+		}
+	}
+	results := c.results(inputs)
+	if last := c.Sig.Results().Len() - 1; failure != nil && last >= 0 && IsError(c.ResultType(last)) {
+		if last == 0 {
+			return failure
+		}
+		return Results(append(results.Args[:last:last], failure)...)
+	}
+	return results
+}
+
+// isAddressOf reports whether the call has the shape func(T) *T, as the helpers for optional fields do.
+func (c *Call) isAddressOf() bool {
+	if c.Recv != nil || len(c.Args) != 1 || c.Sig.Params().Len() != 1 || c.Sig.Results().Len() != 1 {
+		return false
+	}
+	p, ok := c.ResultType(0).(*types.Pointer)
+	return ok && types.Identical(p.Elem().Underlying(), c.ArgType(0).Underlying())
+}
+
+// callBack calls a function that a library was given, and returns its error if it has one.
+func (c *Call) callBack(fn *Value) *Value {
+	if c.Graph.Func(fn.Fn).Reach&^callgraph.Unknown == 0 || c.declaring {
+		return nil
+	}
+	// What a library is given at the start, it most likely calls later, on its own.
+	if c.SetUp && c.Graph.Func(fn.Fn).Reach&callgraph.Registers == 0 {
+		c.Later(Spawn{Func: fn})
+		return nil
+	}
+	path := c.Path
+	result := c.callFunction(fn.Fn, fn.Args, nil)
+	c.Path = path
+	return c.ErrorOf(result, fn.Fn.Signature)
+}
+
+// ErrorOf returns the error among the results of a function of signature sig, or nil if it has none.
+func (m *Machine) ErrorOf(results *Value, sig *types.Signature) *Value {
+	switch n := sig.Results().Len(); {
+	case n == 0 || !isErrorLike(sig.Results().At(n-1).Type()):
+		return nil
+	case n == 1:
+		return results
+	default:
+		return m.Nth(results, n-1, errorType)
+	}
+}
+
+const decodedName = "decoded"
+
+var decodes = regexp.MustCompile(`Unmarshal|Decode|Bind|Pars|Scan|Read|Load|Copy|Populate`)
+
+// fills reports whether the call writes to what argument i points to.
+func (c *Call) fills(arg *Value, i int) bool {
+	if arg.Kind == Boxed {
+		if _, pointer := arg.Type.Underlying().(*types.Pointer); !pointer {
+			return false
+		}
+	}
+	p := arg.Unboxed()
+	if p.Kind != Pointer || c.Callee == nil || i >= c.Sig.Params().Len() {
+		return false
+	}
+	target := c.own(p.cell)
+	return arg.Kind == Boxed && target.parts == nil && target.value.IsZero() || decodes.MatchString(c.Name())
+}
+
+func (c *Call) inputs() []*Value { return c.inputsBut(-1) }
+
+func (c *Call) inputsBut(skipped int) []*Value {
+	inputs := make([]*Value, 0, len(c.Args)+2)
+	if c.Recv != nil {
+		inputs = append(inputs, c.Content(c.Recv))
+	}
+	for i, arg := range c.Args {
+		if i != skipped && (i >= c.Sig.Params().Len() || !IsContext(c.ArgType(i))) {
+			inputs = append(inputs, c.Content(arg))
+		}
+	}
+	return inputs
+}
+
+// Derived returns what an unknown function would: results made of the call's arguments.
+func (c *Call) Derived() *Value { return c.results(c.inputs()) }
+
+func (c *Call) results(inputs []*Value) *Value {
+	name := ""
+	if c.Callee != nil {
+		name = c.Name()
+	}
+	results := make([]*Value, c.Sig.Results().Len())
+	for i := range results {
+		t := c.ResultType(i)
+		switch {
+		case IsContext(t) && c.Context() != nil:
+			results[i] = c.Context()
+			continue
+		case IsError(t):
+			results[i] = c.opaqueError()
+			continue
+		}
+		v := Term(Result, name, inputs...)
+		v.Callee, v.Type = c.Callee, t
+		if i > 0 {
+			v.ID = mix(v.ID, hashText(strconv.Itoa(i)))
+		}
+		// An iterator's or a flag's answer may change from one call to the next.
+		if len(inputs) == 0 || len(c.Args) == 0 && isBasic(t, types.IsBoolean) && !v.Has(FromRow|FromRequest) {
+			v.ID = c.newID()
+		}
+		results[i] = v
+	}
+	return Results(results...)
+}
+
+// opaqueError returns the error of an unknown function. One that is handed an error is taken to wrap it.
+func (c *Call) opaqueError() *Value {
+	for i, arg := range c.Args {
+		if i < c.Sig.Params().Len() && IsError(c.ArgType(i)) && c.Sig.Results().Len() == 1 {
+			err := c.Narrow(arg)
+			return c.Choose(c.IsNil(err), NilValue, c.NewError(ErrorText(err), err))
+		}
+	}
+	return c.Unknown(errorType, 0)
+}
+
+func (m *Machine) unknownResults(sig *types.Signature, origin Origin) *Value {
+	results := make([]*Value, sig.Results().Len())
+	for i := range results {
+		results[i] = m.Unknown(sig.Results().At(i).Type(), origin)
+	}
+	return Results(results...)
+}
+
+// Exit ends the current path, as a call that never returns does.
+func (m *Machine) Exit() { m.Path = cond.False }

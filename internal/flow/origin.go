@@ -1,0 +1,135 @@
+package flow
+
+import (
+	"go/types"
+	"slices"
+
+	"github.com/idemlint/idemlint/internal/cond"
+)
+
+// Sources returns the unknowns that the values are made of: parameters and their fields, columns, and what libraries
+// read from a request. Formatting, hashing and conversion are seen through.
+func Sources(values ...*Value) []*Value {
+	var sources []*Value
+	for _, v := range values {
+		v.Walk(func(v *Value) bool {
+			switch v.Kind {
+			case Const, Nil, Zero, Bool, Func:
+				return false
+			case Choice, Concat, Binary, Boxed, Struct, Tuple, Link, Text:
+				return true
+			case Result:
+				if data := slices.DeleteFunc(slices.Clone(v.Args), isNoData); len(data) > 0 && v.Name != decodedName {
+					sources = append(sources, Sources(data...)...)
+					return false
+				}
+			}
+			sources = append(sources, v)
+			return false
+		})
+	}
+	return sources
+}
+
+// isNoData reports whether a call's argument is a constant, or a handle such as a request or a client.
+func isNoData(v *Value) bool {
+	if v = v.Unboxed(); v.IsConstant() || v.Kind == Pointer || v.Kind == Native || v.Kind == Link {
+		return true
+	}
+	if v.Type == nil || v.Kind == Column || v.Kind == Fresh || v.Kind == Struct {
+		return v.Kind == Symbol
+	}
+	switch t := v.Type.Underlying().(type) {
+	case *types.Pointer:
+		_, record := t.Elem().Underlying().(*types.Struct)
+		return record && (v.Kind != Result || !slices.ContainsFunc(v.Args, func(arg *Value) bool { return !isNoData(arg) }))
+	case *types.Map, *types.Interface:
+		return v.Kind != Field || v.Has(FromState)
+	}
+	return false
+}
+
+// Overlap reports whether a source of one list is, or is a part of, a source of the other.
+func Overlap(a, b []*Value) bool {
+	for _, x := range a {
+		for _, y := range b {
+			if x.isPartOf(y) || y.isPartOf(x) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func (v *Value) isPartOf(whole *Value) bool {
+	for ; v.ID != whole.ID; v = v.Args[0] {
+		if v.Kind != Field || len(v.Args) == 0 {
+			return false
+		}
+	}
+	return true
+}
+
+// Shares reports whether a and b are equal, or are made from a common unknown.
+func Shares(a, b *Value) bool {
+	return a != nil && b != nil && (a.ID == b.ID || Overlap(Sources(a), Sources(b)))
+}
+
+const unstable = FromRandom | FromClock | FromSerial
+
+// Stable returns where v is the same each time that the same request comes.
+func (m *Machine) Stable(v *Value) cond.Cond {
+	if !v.Has(unstable) {
+		return cond.True
+	}
+	return m.Where(v, func(v *Value, ask func(*Value) cond.Cond) cond.Cond {
+		if !v.Has(unstable) || v.Kind == Fresh || len(v.Args) == 0 {
+			return cond.Of(!v.Has(unstable))
+		}
+		stable := cond.True
+		for _, arg := range v.Args {
+			if arg != nil {
+				stable = m.And(stable, ask(arg))
+			}
+		}
+		return stable
+	})
+}
+
+// Identifies returns where v is stable and comes from the request, or from what the request names.
+func (m *Machine) Identifies(v *Value) cond.Cond {
+	named := m.Where(v, func(v *Value, _ func(*Value) cond.Cond) cond.Cond {
+		return cond.Of(v.Has(FromRequest | FromContext | FromRow | FromResponse))
+	})
+	return m.And(named, m.Stable(v))
+}
+
+// Toward returns the place from which a reader best sees both other and p: the call that leads to p in the lowest
+// function that reaches both, and that the module's authors wrote.
+func (p Place) Toward(other Place) Place {
+	common := CommonFrame(p.Frame, other.Frame)
+	for common != nil && !common.IsWritten() {
+		common = common.Caller.Frame
+	}
+	if common == nil {
+		return p.Written()
+	}
+	// A function literal inside that function is a part of it.
+	for p.Frame != common && (!p.Frame.IsWritten() || p.Frame.Func.Callee.Obj != common.Func.Callee.Obj || p.Frame.Func.SSA.Parent() == nil) {
+		p = p.Frame.Caller
+	}
+	return p
+}
+
+// IsWritten reports whether the frame's function was written by hand.
+func (f *Frame) IsWritten() bool { return !f.Func.Generated && !f.Func.IsWrapper() }
+
+// Written returns the nearest place, from p up through its callers, that was written by hand; or else p.
+func (p Place) Written() Place {
+	for at := p; at.Frame != nil; at = at.Frame.Caller {
+		if at.Frame.IsWritten() {
+			return at
+		}
+	}
+	return p
+}

@@ -1,0 +1,37 @@
+package libs
+
+import (
+	"strings"
+
+	"github.com/idemlint/idemlint/internal/callgraph"
+	"github.com/idemlint/idemlint/internal/flow"
+)
+
+// brokerRule covers the receiving side of the brokers: taking a message, and handing it back.
+func brokerRule(l *Library, callee *callgraph.Callee) *Rule {
+	switch name := callee.Name; {
+	case Set("FetchMessage ReadMessage NextMsg NextMsgWithContext ReceiveMessage ReceiveMessageWithContext PollFetches PollRecords").Has(name):
+		return reads(func(c *flow.Call) *flow.Value { return c.Return(nil, c.Deliver(c.ResultType(0), true)) })
+	case callee.Recv == "Delivery" && (name == "Nack" || name == "Reject"):
+		return acts(func(c *flow.Call) *flow.Value {
+			if !l.facts().limitsDeliveries {
+				c.Only(c.Holds(c.Arg(len(c.Args)-1)), func() { requeue(c) })
+			}
+			return c.Return(flow.NilValue)
+		})
+	case strings.Contains(callee.Pkg, "nats") && strings.HasPrefix(name, "Nak"):
+		return acts(func(c *flow.Call) *flow.Value {
+			if !l.facts().limitsDeliveries {
+				requeue(c)
+			}
+			return c.Return(flow.NilValue)
+		})
+	case strings.Contains(callee.Pkg, "watermill") && Set("NewUUID NewShortUUID NewULID").Has(name):
+		return computes(random)
+	}
+	return errorsRule(l, callee)
+}
+
+func requeue(c *flow.Call) {
+	c.Emit(&flow.Event{Verb: flow.Requeue, Channel: flow.Message, Name: c.Callee.String(), Payload: c.Content(c.Recv)})
+}

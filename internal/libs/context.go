@@ -1,0 +1,69 @@
+package libs
+
+import (
+	"strings"
+
+	"github.com/idemlint/idemlint/internal/callgraph"
+	"github.com/idemlint/idemlint/internal/flow"
+)
+
+func init() { register(contextRule, "context") }
+
+const valueLink = "WithValue"
+
+func contextRule(_ *Library, callee *callgraph.Callee) *Rule {
+	switch name := callee.Name; {
+	case name == "Background" || name == "TODO":
+		return computes(func(*flow.Call) *flow.Value { return flow.Term(flow.Zero, "context") })
+	case name == valueLink:
+		return computes(func(c *flow.Call) *flow.Value { return withValue(c.Arg(0), c.Arg(1), c.Arg(2)) })
+	case strings.HasPrefix(name, "WithTimeout") || strings.HasPrefix(name, "WithDeadline") || name == "WithoutCancel":
+		return computes(func(c *flow.Call) *flow.Value {
+			ctx := flow.Then(c.Arg(0), name)
+			if ctx.Origin |= flow.FromDeadline; name == "WithoutCancel" {
+				ctx.Origin &^= flow.FromDeadline
+			}
+			return c.Return(nil, ctx, flow.Term(flow.Result, "cancel"))
+		})
+	case callee.Recv != "Context":
+		return nil
+	case name == "Value":
+		return computes(func(c *flow.Call) *flow.Value { return contextValue(c.Machine, c.Recv, c.Arg(0)) })
+	}
+	return computes(func(c *flow.Call) *flow.Value {
+		ended := c.Unknown(c.ResultType(0), c.Recv.Origin&flow.FromDeadline)
+		return c.Return(ended, ended)
+	})
+}
+
+func withValue(ctx, key, value *flow.Value) *flow.Value {
+	if ctx == nil {
+		ctx = flow.NilValue
+	}
+	return flow.Then(ctx, valueLink, key, value)
+}
+
+// contextValue returns ctx.Value(key).
+func contextValue(m *flow.Machine, ctx, key *flow.Value) *flow.Value {
+	if ctx == nil {
+		return flow.NilValue
+	}
+	roots, steps := m.Chain(ctx)
+	value := flow.NilValue
+	for _, root := range roots {
+		if root.Kind != flow.Zero {
+			value = flow.Term(flow.Field, "context value", key)
+			value.Origin = flow.FromContext
+		}
+	}
+	for _, step := range steps {
+		switch {
+		case step.Name != valueLink || step.Args[0].ID != key.ID:
+		case step.Always:
+			value = step.Args[1]
+		default:
+			value = m.Choose(step.Path, step.Args[1], value)
+		}
+	}
+	return value
+}

@@ -1,0 +1,78 @@
+package libs
+
+import (
+	"go/ast"
+	"go/constant"
+	"go/token"
+	"strings"
+
+	"github.com/idemlint/idemlint/internal/load"
+)
+
+// moduleFacts is what the module's set-up says about its libraries, wherever that stands.
+type moduleFacts struct {
+	opensGORM, translatesErrors bool
+	drivers                     map[string]bool // the names given to sql.Open
+	limitsDeliveries            bool            // a queue is declared with a limit on deliveries
+}
+
+func (l *Library) gatherFacts() moduleFacts {
+	facts := moduleFacts{drivers: map[string]bool{}}
+	for _, pkg := range l.graph.Program.Packages {
+		for _, file := range pkg.Files {
+			if !l.graph.IsGenerated(file.Pos()) {
+				ast.Inspect(file, func(n ast.Node) bool { return facts.note(pkg, n) })
+			}
+		}
+	}
+	return facts
+}
+
+func (f *moduleFacts) note(pkg *load.Package, n ast.Node) bool {
+	switch n := n.(type) {
+	case *ast.KeyValueExpr:
+		if key, ok := n.Key.(*ast.Ident); ok && key.Name == "MaxDeliver" {
+			f.limitsDeliveries = true
+		}
+		if key, ok := n.Key.(*ast.Ident); ok && key.Name == "TranslateError" {
+			value := pkg.Info.Types[n.Value].Value
+			f.translatesErrors = f.translatesErrors || value == nil || constant.BoolVal(value)
+		}
+	case *ast.SelectorExpr:
+		f.translatesErrors = f.translatesErrors || n.Sel.Name == "TranslateError"
+		f.limitsDeliveries = f.limitsDeliveries || Set("QueueTypeQuorum MaxDeliver").Has(n.Sel.Name)
+	case *ast.BasicLit:
+		if n.Kind == token.STRING {
+			f.limitsDeliveries = f.limitsDeliveries || Set("x-delivery-limit quorum").Has(strings.Trim(n.Value, "\"`"))
+		}
+	case *ast.CallExpr:
+		f.noteOpen(pkg, n)
+	}
+	return true
+}
+
+func (f *moduleFacts) noteOpen(pkg *load.Package, call *ast.CallExpr) {
+	selector, ok := call.Fun.(*ast.SelectorExpr)
+	if !ok || len(call.Args) == 0 || !Set("Open OpenDB Connect MustConnect MustOpen").Has(selector.Sel.Name) {
+		return
+	}
+	obj := pkg.Info.Uses[selector.Sel]
+	if obj == nil || obj.Pkg() == nil {
+		return
+	}
+	switch Unversioned(obj.Pkg().Path()) {
+	case "gorm.io/gorm":
+		f.opensGORM = true
+	case "github.com/jackc/pgx/stdlib":
+		f.drivers["pgx"] = true
+	case "database/sql", "github.com/jmoiron/sqlx":
+		name := ""
+		if value := pkg.Info.Types[call.Args[0]].Value; value != nil && value.Kind() == constant.String {
+			name, _, _ = strings.Cut(constant.StringVal(value), "/")
+		}
+		f.drivers[name] = true
+	}
+}
+
+// opensOnly reports whether every database that the module opens has the named driver.
+func (f moduleFacts) opensOnly(driver string) bool { return len(f.drivers) == 1 && f.drivers[driver] }

@@ -1,0 +1,226 @@
+package libs
+
+import (
+	"go/types"
+	"regexp"
+	"strings"
+
+	"github.com/idemlint/idemlint/internal/callgraph"
+	"github.com/idemlint/idemlint/internal/flow"
+)
+
+// senders lists, for each library of brokers and mail, the calls that send.
+var senders = []struct {
+	channel flow.Channel
+	names   Set
+	paths   []string
+}{
+	{flow.Message, "WriteMessages", []string{"github.com/segmentio/kafka-go"}},
+	{flow.Message, "SendMessage SendMessages", []string{"github.com/IBM/sarama", "github.com/Shopify/sarama"}},
+	{flow.Message, "Produce ProduceSync", []string{"github.com/twmb/franz-go", "github.com/confluentinc/confluent-kafka-go"}},
+	{flow.Message, "Publish PublishWithContext PublishWithDeferredConfirm PublishWithDeferredConfirmWithContext", []string{"github.com/rabbitmq/amqp091-go", "github.com/streadway/amqp", "github.com/wagslane/go-rabbitmq"}},
+	{flow.Message, "Publish PublishMsg PublishAsync PublishMsgAsync Request RequestMsg", []string{"github.com/nats-io/nats.go", "github.com/nats-io/stan.go"}},
+	{flow.Message, "Publish Send", []string{"github.com/ThreeDotsLabs", "cloud.google.com/go/pubsub", "github.com/nsqio/go-nsq", "github.com/apache/pulsar-client-go", "gocloud.dev/pubsub"}},
+	{flow.Message, "Enqueue EnqueueContext", []string{"github.com/hibiken/asynq"}},
+	{flow.Message, "Insert InsertTx InsertMany InsertManyTx", []string{"github.com/riverqueue/river"}},
+	{flow.Message, "ExecuteWorkflow SignalWorkflow SignalWithStartWorkflow", []string{"go.temporal.io/sdk"}},
+	{flow.Message, "SendMessage SendMessageBatch SendMessageWithContext Publish PublishWithContext PutEvents PutRecord", []string{
+		"github.com/aws/aws-sdk-go-v2/service/sqs", "github.com/aws/aws-sdk-go-v2/service/sns", "github.com/aws/aws-sdk-go-v2/service/eventbridge",
+		"github.com/aws/aws-sdk-go-v2/service/kinesis", "github.com/aws/aws-sdk-go/service/sqs", "github.com/aws/aws-sdk-go/service/sns",
+	}},
+	{flow.Mail, "SendMail Data", []string{"net/smtp"}},
+	{flow.Mail, "Send SendWithContext DialAndSend DialAndSendWithContext SendEmail SendRawEmail SendMail SendWithTLS CreateMessage", []string{
+		"gopkg.in/gomail", "gopkg.in/mail", "github.com/go-gomail/gomail", "github.com/go-mail/mail", "github.com/wneessen/go-mail", "github.com/jordan-wright/email",
+		"github.com/sendgrid/sendgrid-go", "github.com/mailgun/mailgun-go", "github.com/resend/resend-go", "github.com/twilio/twilio-go",
+		"github.com/aws/aws-sdk-go-v2/service/ses", "github.com/aws/aws-sdk-go-v2/service/sesv2", "github.com/aws/aws-sdk-go/service/ses",
+	}},
+}
+
+func init() {
+	for _, sender := range senders {
+		register(func(l *Library, callee *callgraph.Callee) *Rule {
+			if !sender.names.Has(callee.Name) {
+				return brokerRule(l, callee)
+			}
+			return acts(func(c *flow.Call) *flow.Value { return l.callOut(c, flow.Send, sender.channel) })
+		}, sender.paths...)
+	}
+	register(paymentRule, "github.com/stripe/stripe-go", "github.com/plutov/paypal", "github.com/adyen/adyen-go-api-library", "github.com/razorpay/razorpay-go",
+		"github.com/braintree-go/braintree-go", "github.com/square/square-go-sdk", "github.com/VictorAvelar/mollie-api-go", "github.com/PaddleHQ/paddle-go-sdk",
+		"github.com/chargebee/chargebee-go", "github.com/smartwalle/alipay", "github.com/wechatpay-apiv3/wechatpay-go", "github.com/go-pay/gopay",
+		"github.com/midtrans/midtrans-go", "github.com/xendit/xendit-go", "github.com/gocardless/gocardless-pro-go", "github.com/lightninglabs/lndclient")
+	register(func(_ *Library, callee *callgraph.Callee) *Rule {
+		switch callee.Name {
+		case "AppendToOutgoingContext", "NewOutgoingContext":
+			return computes(func(c *flow.Call) *flow.Value { return flow.Then(c.Arg(0), metadataLink, c.Spread()...) })
+		case "FromIncomingContext", "ValueFromIncomingContext":
+			return computes(func(c *flow.Call) *flow.Value {
+				incoming := flow.Term(flow.Result, "metadata", c.Spread()...)
+				incoming.Origin, incoming.Type = flow.FromRequest, c.ResultType(0)
+				return c.Return(nil, incoming)
+			})
+		}
+		return nil
+	}, "google.golang.org/grpc/metadata")
+	register(func(l *Library, callee *callgraph.Callee) *Rule {
+		if callee.Name == "Code" && callee.Recv == "" {
+			return computes(func(c *flow.Call) *flow.Value {
+				const deadlineExceeded = 4
+				return c.Choose(c.Holds(isFault(timeout)(c)), flow.Int(deadlineExceeded), c.Derived())
+			})
+		}
+		return errorsRule(l, callee)
+	}, "google.golang.org/grpc/status")
+}
+
+const metadataLink = "metadata"
+
+var (
+	asks  = regexp.MustCompile(`^(Get|List|Search|Retrieve|Find|Fetch|Query|Lookup|Describe|Read|Check|Count|Watch|Subscribe|Track|Decode|Verify|Validate|Estimate|Health|Ping|Export|Preview|Upcoming|Expand|Batch(Get|Check)|Bulk(Get|Check)|CheckBulk|Is|Has|All|Head|Show|Inspect)([A-Z0-9]|$)|(Balance|Info|Status|Query)$`)
+	pays  = regexp.MustCompile(`(?i)pay|transfer|refund|charge|capture|withdraw|disburse|keysend|sendcoins|sendtoroute|sendmany`)
+	sends = regexp.MustCompile(`^(Create|Send|Post|Charge|Publish|Pay|Refund|Transfer|Capture|Enqueue|Insert|Submit|Withdraw|Deposit|Issue|Place|Trigger|Invoke)([A-Z]|$)`)
+)
+
+func verbOf(name string) flow.Verb {
+	if asks.MatchString(name) {
+		return flow.Ask
+	}
+	return flow.Send
+}
+
+func (l *Library) outboundRule(name string, channel flow.Channel) *Rule {
+	verb := verbOf(name)
+	meaning := func(c *flow.Call) *flow.Value { return l.callOut(c, verb, channel) }
+	if verb == flow.Ask {
+		return reads(meaning)
+	}
+	return acts(meaning)
+}
+
+func paymentRule(l *Library, callee *callgraph.Callee) *Rule {
+	sig := callee.Obj.Signature()
+	switch name := callee.Name; {
+	case name == "SetIdempotencyKey" && sig.Params().Len() == 1 && sig.Results().Len() == 0:
+		return computes(func(c *flow.Call) *flow.Value {
+			c.SetMember(c.Recv, sig.Recv().Type(), "IdempotencyKey", c.New(nil, c.Arg(0)))
+			return flow.Void
+		})
+	case !returnsError(callee) || sig.Results().Len() < 2 || strings.HasSuffix(callee.Pkg, "webhook"):
+		return nil
+	case strings.Contains(callee.Pkg, "stripe") && !takesParams(sig):
+		return nil
+	case regexp.MustCompile(`^(New.|Parse|Marshal|Unmarshal|Construct|Load|Sign)`).MatchString(name):
+		return nil
+	case Set("Update Del Delete").Has(name):
+		// These leave the same state however often they run.
+		return reads(func(c *flow.Call) *flow.Value { return l.callOut(c, flow.Ask, flow.Request) })
+	}
+	return l.outboundRule(callee.Name, flow.Payment)
+}
+
+func takesParams(sig *types.Signature) bool {
+	for param := range sig.Params().Variables() {
+		if _, name := callgraph.TypeName(param.Type()); strings.HasSuffix(name, "Params") {
+			return true
+		}
+	}
+	return false
+}
+
+// rpcRule covers the clients that gRPC and connect generate, in the module or outside it.
+func rpcRule(l *Library, callee *callgraph.Callee) *Rule {
+	params := callee.Obj.Signature().Params()
+	if callee.Recv == "" || params.Len() < 2 || !flow.IsContext(params.At(0).Type()) || !returnsError(callee) {
+		return nil
+	}
+	last := params.At(params.Len() - 1).Type()
+	grpc := callee.Obj.Signature().Variadic() && callgraph.IsType(flow.Elem(last), "google.golang.org/grpc", "CallOption")
+	connect := strings.HasSuffix(callee.Recv, "Client") && callgraph.IsType(last, "connectrpc.com/connect", "Request")
+	// A wrapper that the module wrote by hand is followed to the client behind it.
+	if !grpc && !connect || callee.Own && !l.graph.IsGenerated(callee.Obj.Pos()) && len(l.graph.Targets(callee.Obj.Signature().Recv().Type(), callee.Obj)) > 0 {
+		return nil
+	}
+	channel := flow.Request
+	if pays.MatchString(callee.Name) {
+		channel = flow.Payment
+	}
+	return l.outboundRule(callee.Name, channel)
+}
+
+var clientType = regexp.MustCompile(`(Client|Service|API|Api|Gateway|Producer|Publisher|Sender)$`)
+
+// unknownClientRule keeps a client of a library that has no rules from passing for harmless.
+func unknownClientRule(l *Library, callee *callgraph.Callee) *Rule {
+	if callgraph.IsStandard(callee.Pkg) || !clientType.MatchString(callee.Recv) || !returnsError(callee) || asks.MatchString(callee.Name) {
+		return nil
+	}
+	params := callee.Obj.Signature().Params()
+	if sends.MatchString(callee.Name) {
+		channel := flow.Request
+		if pays.MatchString(callee.Name) {
+			channel = flow.Payment
+		}
+		return &Rule{Reach: callgraph.Acts, Partial: true, Meaning: func(c *flow.Call) *flow.Value { return l.callOut(c, flow.Send, channel) }}
+	}
+	if params.Len() < 2 || !flow.IsContext(params.At(0).Type()) || regexp.MustCompile(`^(Put|Set|Update|Upsert|Delete|Remove|Close|Connect|Wait)`).MatchString(callee.Name) {
+		return nil
+	}
+	return &Rule{Reach: callgraph.Unknown, Partial: true, Meaning: func(c *flow.Call) *flow.Value {
+		c.Emit(&flow.Event{Verb: flow.Unresolved, Name: "what " + callee.String() + " does is not known"})
+		return nil
+	}}
+}
+
+// callOut emits an outbound call that carries its arguments.
+func (l *Library) callOut(c *flow.Call, verb flow.Verb, channel flow.Channel) *flow.Value {
+	operands := c.Spread()
+	e := &flow.Event{Verb: verb, Channel: channel, Name: c.Callee.String(), Payload: c.Content(c.NewList(operands...))}
+	if verb == flow.Send {
+		if ctx := c.Context(); ctx != nil {
+			_, steps := c.Chain(ctx)
+			for _, step := range steps {
+				if step.Name == metadataLink {
+					operands = append(operands, c.NewList(step.Args...))
+				}
+			}
+		}
+		e.Key = findKey(c.Machine, operands...)
+	}
+	// River's jobs are rows, and can share the caller's transaction.
+	if strings.HasSuffix(c.Name(), "Tx") {
+		if t := transactionOf(c.Machine, first(operands), false); t != nil {
+			e.Tx = t.tx
+		}
+	}
+	return l.answerCall(c, e)
+}
+
+// answerCall emits e, and returns the call's results: a time-out, or an answer.
+func (l *Library) answerCall(c *flow.Call, e *flow.Event) *flow.Value {
+	c.Attempt(e)
+	err, t := l.failure(c.Machine, e, viaNetwork, broken), c.ResultType(0)
+	if t == nil || flow.IsError(t) {
+		return c.Return(err)
+	}
+	if recv, _, _ := types.LookupFieldOrMethod(t, true, nil, "Recv"); recv != nil {
+		return c.Return(flow.NilValue, c.Wrap(&stream{err: err}, t))
+	}
+	answer := c.Unknown(t, flow.FromResponse)
+	answer.NonZero = flow.ZeroOf(t).Kind == flow.Nil && !isList(t)
+	return c.Return(err, c.Choose(e.Failed, flow.ZeroOf(t), answer))
+}
+
+// stream is a call whose outcome comes with its first message.
+type stream struct {
+	flow.Inert
+	err *flow.Value
+}
+
+func (s *stream) Method(c *flow.Call) *flow.Value {
+	if c.Name() != "Recv" {
+		return nil
+	}
+	answer := c.Unknown(c.ResultType(0), flow.FromResponse)
+	answer.NonZero = true
+	return c.Return(s.err, answer)
+}

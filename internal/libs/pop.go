@@ -1,0 +1,99 @@
+package libs
+
+import (
+	"strings"
+
+	"github.com/idemlint/idemlint/internal/callgraph"
+	"github.com/idemlint/idemlint/internal/flow"
+	"github.com/idemlint/idemlint/internal/orm"
+)
+
+func init() { register(popRule, "github.com/gobuffalo/pop", "github.com/ory/pop") }
+
+var popVerbs = map[string]flow.Verb{
+	"First": flow.Read, "Last": flow.Read, "Find": flow.Read, "All": flow.Read, "Exists": flow.Read, "Count": flow.Read, "Reload": flow.Read,
+	"Create": flow.Insert, "Update": flow.Update, "UpdateColumns": flow.Update, "UpdateQuery": flow.Update, "Save": flow.Update,
+	"Destroy": flow.Delete, "Delete": flow.Delete, "Exec": flow.Update, "ExecWithCount": flow.Update,
+}
+
+func popRule(l *Library, callee *callgraph.Callee) *Rule {
+	switch verb := popVerbs[strings.TrimPrefix(callee.Name, "ValidateAnd")]; {
+	case callee.Recv != "Connection" && callee.Recv != "Query":
+		return nil
+	case callee.Name == "Transaction":
+		return supports(l.inTransaction)
+	case verb == flow.Read:
+		return reads(l.popFinish)
+	case verb != 0:
+		return acts(l.popFinish)
+	case returnsError(callee) || callee.Obj.Signature().Results().Len() != 1:
+		return nil
+	case callee.Recv == "Query":
+		return computes(extend)
+	case ReturnsReceiver(callee):
+		return computes(link)
+	}
+	return computes(startBuilder)
+}
+
+func (l *Library) popFinish(c *flow.Call) *flow.Value {
+	name, args := strings.TrimPrefix(c.Name(), "ValidateAnd"), c.Spread()
+	chain := chainOf(c.Machine, c.Recv)
+	q := l.newQuery(c.Machine, popVerbs[name], chain, viaSQL, orm.DB)
+	finish := func(q *query) *flow.Value {
+		switch name {
+		case "First", "Last", "Find", "Reload":
+			return q.answer(c, "Get", first(args))
+		case "All":
+			return q.answer(c, "Select", first(args))
+		case "Exists":
+			return c.Return(q.err(), flow.Truth(q.Hit(&q.Event)))
+		case "Count":
+			return c.Return(q.err(), q.Count(&q.Event))
+		case "ExecWithCount", "UpdateQuery":
+			return c.Return(q.err(), q.affected())
+		}
+		return c.Return(q.err())
+	}
+	_, steps := c.Chain(chain)
+	for _, step := range steps {
+		switch q.maybe = !step.Always; step.Name {
+		case "RawQuery":
+			return l.execute(c, sqlCall{handle: chain, text: step.Args[0], args: step.Args[1:], known: len(step.Args) - 1, style: orm.DB}, finish)
+		case "Where":
+			q.whereText(step.Args[0], step.Args[1:])
+		case "Limit", "Paginate":
+			q.Limited = true
+		}
+	}
+	q.maybe = false
+	r := q.recordOf(first(args))
+	if r != nil {
+		q.from(r.Table)
+	}
+	switch name {
+	case "Find":
+		q.where("id", "=", nth(args, 1))
+	case "Create":
+		q.setFrom(r, columnChoice{})
+	case "UpdateQuery":
+		q.setFrom(r, columnChoice{only: q.names(args[1:])})
+	case "UpdateColumns":
+		q.popIdentify(r)
+		q.setFrom(r, columnChoice{only: q.names(args[1:])})
+	case "Update", "Save":
+		q.popIdentify(r)
+		q.setFrom(r, columnChoice{except: q.names(args[1:])})
+	case "Destroy", "Reload":
+		q.popIdentify(r)
+	}
+	return finish(q.run(c))
+}
+
+func (q *query) popIdentify(r *record) {
+	q.fields(r, func(field orm.Field, v *flow.Value) {
+		if field.Column == "id" {
+			q.where("id", "=", v)
+		}
+	})
+}

@@ -1,0 +1,74 @@
+package model
+
+import (
+	"slices"
+
+	"github.com/idemlint/idemlint/internal/flow"
+	"github.com/idemlint/idemlint/internal/result"
+)
+
+// Finding is a fault as a check sees it. Many runs may show the same one.
+type Finding struct {
+	result.Finding
+	// Key tells faults apart: of the findings with one key, the first with the lowest Rank is reported.
+	// By default it is the check, the function and the subject.
+	Key  string
+	Rank int
+}
+
+// NewFinding returns a finding of the check at the place.
+func (m *Model) NewFinding(check string, at flow.Place, subject string) Finding {
+	at = at.Written()
+	f := result.Finding{Check: check, Position: m.Position(at), Subject: subject}
+	if at.Frame != nil {
+		f.Function = at.Frame.Func.Callee.String()
+	}
+	return Finding{Finding: f}
+}
+
+// Report adds a finding. It is for Finish, and for what is passed to Run.Then.
+func (m *Model) Report(f Finding) {
+	if f.Severity == "" {
+		f.Severity = m.severities[f.Check]
+	}
+	if f.Key == "" {
+		f.Key = f.Check + " " + f.Subject
+	}
+	f.Related = slices.DeleteFunc(slices.Clone(f.Related), func(n result.Note) bool { return n.File == "" })
+	m.findings.add(f)
+}
+
+// Report adds a finding of this run.
+func (r *Run) Report(f Finding) {
+	model := r.Model
+	r.Then(func() { model.Report(f) })
+}
+
+type findingKey struct{ file, function, key string }
+
+type findingSet struct {
+	all   []Finding
+	index map[findingKey]int
+}
+
+func (s *findingSet) add(f Finding) {
+	if s.index == nil {
+		s.index = map[findingKey]int{}
+	}
+	key := findingKey{f.File, f.Function, f.Key}
+	switch at, known := s.index[key]; {
+	case !known:
+		s.index[key] = len(s.all)
+		s.all = append(s.all, f)
+	case f.Rank < s.all[at].Rank:
+		s.all[at] = f
+	}
+}
+
+func (s *findingSet) list() []result.Finding {
+	list := make([]result.Finding, len(s.all))
+	for i, f := range s.all {
+		list[i] = f.Finding
+	}
+	return list
+}

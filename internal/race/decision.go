@@ -1,0 +1,184 @@
+package race
+
+import (
+	"slices"
+
+	"github.com/idemlint/idemlint/internal/cond"
+	"github.com/idemlint/idemlint/internal/flow"
+)
+
+// Demand is what a path demands of the row that a read found.
+type Demand struct {
+	study *Study
+	read  *flow.Event
+	tests *rowTests
+	need  cond.Cond // over the tests in the code
+	// filtered says that the path needs a row, so that the read's own conditions count too.
+	filtered bool
+}
+
+// Demand returns what path demands of read's row.
+func (s *Study) Demand(read *flow.Event, path cond.Cond) Demand {
+	if s.tests == nil {
+		s.indexTests()
+	}
+	d := Demand{study: s, read: read, tests: s.tests[read], need: cond.True, filtered: s.OnlyIfFound(path, read)}
+	if found := s.And(path, read.Missed.Not()); d.tests != nil && found != cond.False {
+		if d.tests.projector == nil {
+			d.tests.projector = s.Projector(d.tests.first, func(v cond.Var) bool { return d.tests.columns[v] != nil })
+		}
+		d.need = d.tests.projector.Apply(found)
+	}
+	return d
+}
+
+// rewrite returns the need with the tests of one column given a fate.
+func (d Demand) rewrite(column string, fate func(*flow.Atom) cond.Fate) cond.Cond {
+	if d.need == cond.True {
+		return d.need
+	}
+	atoms := d.study.Atoms()
+	return d.study.Rewriter(d.tests.first, func(v cond.Var) cond.Fate {
+		if slices.Contains(d.tests.columns[v], column) {
+			return fate(&atoms[v])
+		}
+		return cond.Keep
+	}).Apply(d.need)
+}
+
+// Tests reports whether the code's tests of the column decide the path.
+func (d Demand) Tests(column string) bool {
+	return d.Bounds(column, func(*flow.Atom) bool { return true })
+}
+
+// Bounds reports whether those of the code's tests of the column that pick accepts decide the path.
+func (d Demand) Bounds(column string, pick func(*flow.Atom) bool) bool {
+	return d.need != d.rewrite(column, func(a *flow.Atom) cond.Fate {
+		if pick(a) {
+			return cond.Forget
+		}
+		return cond.Keep
+	})
+}
+
+// Spent returns a column that the path tests and that write changes, so that the path would not be taken again.
+// For a deletion, it is the column by which the row was found. It returns "" if there is none.
+func (d Demand) Spent(write *flow.Event) string {
+	if write.Verb == flow.Delete {
+		if keys := slices.Concat(OwnKeys(d.read), d.read.Tests); d.filtered && len(keys) > 0 {
+			return keys[0].Column
+		}
+		return ""
+	}
+	for _, set := range write.Sets {
+		if set.Sign == 0 && set.Base(write) == nil && d.spentBy(write, set) {
+			return set.Column
+		}
+	}
+	return ""
+}
+
+func (d Demand) spentBy(write *flow.Event, set flow.Assignment) bool {
+	s := d.study
+	filters := d.filtered && d.read.Tested(set.Column) != nil
+	if !filters && !d.Tests(set.Column) {
+		return false
+	}
+	unfixed := d.rewrite(set.Column, func(*flow.Atom) cond.Fate { return cond.Forget })
+	return slices.ContainsFunc(s.AlternativesUnder(s.Reached(write), set.Value), func(alt flow.Alternative) bool {
+		v := alt.Unboxed()
+		if v.Kind == flow.Column && v.Name == set.Column {
+			return false
+		}
+		if filters && slices.ContainsFunc(d.read.Tests, func(t flow.Test) bool { return t.Column == set.Column && !t.Maybe && Fails(t, v) }) {
+			return true
+		}
+		return d.rewrite(set.Column, func(a *flow.Atom) cond.Fate { return fateAfter(a, v) }) != unfixed
+	})
+}
+
+// Fails reports whether a row whose column is given the value v surely fails the test.
+func Fails(t flow.Test, v *flow.Value) bool {
+	switch t.Op {
+	case "null":
+		return isFilled(v)
+	case "notnull":
+		return v.Kind == flow.Nil
+	case "=":
+		return t.Value.IsConstant() && (v.IsConstant() && !equalConstants(t.Value, v) || t.Value.IsZero() && isFilled(v)) || isCleared(t, v)
+	case "<>":
+		return t.Value.IsConstant() && v.IsConstant() && equalConstants(t.Value, v)
+	case "in":
+		members := t.Value.Args
+		return v.IsConstant() && len(members) > 0 && !slices.ContainsFunc(members, func(m *flow.Value) bool { return !m.IsConstant() || equalConstants(m, v) })
+	}
+	return false
+}
+
+// isCleared reports whether the write empties the very value by which the row was found.
+func isCleared(t flow.Test, v *flow.Value) bool { return !t.Value.IsConstant() && v.IsZero() }
+
+// equalConstants lets true be 1 and false be 0, as they are in some databases.
+func equalConstants(a, b *flow.Value) bool {
+	a, b = a.Unboxed(), b.Unboxed()
+	if (a.Kind == flow.Bool) != (b.Kind == flow.Bool) {
+		return a.IsZero() == b.IsZero()
+	}
+	return a.ID == b.ID || a.IsZero() && b.IsZero()
+}
+
+// isFilled reports whether v is surely something: a constant, a time, or what a provider has just made.
+func isFilled(v *flow.Value) bool {
+	if v.IsConstant() {
+		return !v.IsZero()
+	}
+	return v.Has(flow.FromClock|flow.FromRandom|flow.FromResponse|flow.FromSerial) || v.NonZero
+}
+
+// fateAfter returns what becomes of a test of a column once that holds v.
+func fateAfter(a *flow.Atom, v *flow.Value) cond.Fate {
+	fate := map[bool]cond.Fate{true: cond.Set, false: cond.Clear}
+	switch {
+	case a.Relation == flow.IsTrue && a.Left.Kind == flow.Column && v.Kind == flow.Bool && v.IsConstant():
+		return fate[!v.IsZero()]
+	case a.Relation == flow.IsTrue && (a.Left.Name == "Valid" || a.Left.Name == "has") && a.Origin()&flow.FromRequest == 0 && isFilled(v):
+		return cond.Set
+	case a.Relation != flow.Equals || !a.Right.IsConstant():
+	case a.Left.Kind == flow.Column && v.IsConstant():
+		return fate[equalConstants(a.Right, v)]
+	case a.Right.IsZero() && isFilled(v):
+		return cond.Clear
+	case a.Left.Kind == flow.Result && v.IsConstant() && len(a.Left.Args) == 1 && a.Left.Args[0].Kind == flow.Column:
+		// The column is converted or folded before it is compared.
+		return fate[equalConstants(a.Right, v)]
+	}
+	return cond.Forget
+}
+
+// Records reports whether insert writes a row that read, had it come later, would have found by its key.
+func Records(read, insert *flow.Event) bool {
+	if insert.Verb != flow.Insert || !SameTable(read, insert) || read.Sums {
+		return false
+	}
+	if read.Store != flow.Database {
+		return !read.Key.Has(flow.FromRandom)
+	}
+	matched := false
+	for _, test := range read.Tests {
+		set := insert.Assigned(test.Column)
+		switch key := slices.ContainsFunc(OwnKeys(read), func(k flow.Test) bool { return k.Column == test.Column }); {
+		case test.Maybe || set == nil && !key:
+		case set == nil:
+			return false
+		case !key && Fails(test, set.Value):
+			return false
+		case !key:
+			matched = matched || test.Op == "=" && len(Keys(read)) == 0 && set.Value.ID == test.Value.ID
+		case test.Value.Has(flow.FromRandom) && !test.Value.Has(varying) || !flow.Shares(test.Value, set.Value):
+			return false
+		default:
+			matched = true
+		}
+	}
+	return matched
+}

@@ -1,0 +1,204 @@
+package race
+
+import (
+	"slices"
+
+	"github.com/idemlint/idemlint/internal/cond"
+	"github.com/idemlint/idemlint/internal/flow"
+	"github.com/idemlint/idemlint/internal/schema"
+)
+
+// Kept returns where e is reached and not rolled back, when nothing fails.
+func (s *Study) Kept(e *flow.Event) cond.Cond {
+	if e.Tx == nil {
+		return s.Reached(e)
+	}
+	return s.Healthy(s.Lasts(e))
+}
+
+// Blocks reports whether the loser of the gate never gets e done, though its winner does.
+func (s *Study) Blocks(gate, e *flow.Event) bool {
+	return s.OnlyIfFound(s.And(s.Reached(gate), s.Kept(e)), gate)
+}
+
+// ClaimFor returns a claim on read's key or row whose loser never gets e done, or nil.
+func (s *Study) ClaimFor(read, e *flow.Event) *flow.Event {
+	for _, gate := range s.Events {
+		if gate == e || gate == read || gate.Seq > e.Seq && (gate.Tx == nil || gate.Tx != e.Tx) {
+			continue
+		}
+		if s.claims(gate, read) && s.Meets(s.Reached(gate), s.Reached(read)) && s.Blocks(gate, e) && !s.isLateLock(gate, read, e) {
+			return gate
+		}
+	}
+	return nil
+}
+
+func (s *Study) claims(gate, read *flow.Event) bool {
+	switch {
+	case gate.Verb == flow.Guard:
+		return gate.Key != nil && derives([]*flow.Value{gate.Key}, read)
+	case gate.Verb == flow.Update && SameRow(read, gate) && Repeats(read, gate):
+		return true
+	case gate.Verb == flow.Insert && gate.Conflict == flow.Overwrite || !gate.IsWrite():
+		return false
+	}
+	return slices.ContainsFunc(s.Claims(gate), func(c Claim) bool { return derives(c.Keys, read) })
+}
+
+// isLateLock reports whether the gate is given back after e, and so is a lock, and was taken after the read.
+func (s *Study) isLateLock(gate, read, e *flow.Event) bool {
+	return gate.Seq > read.Seq && s.ReleasedAfter(gate, e)
+}
+
+// ReleasedAfter reports whether the claim is always given back once e has been done.
+func (s *Study) ReleasedAfter(claim, e *flow.Event) bool {
+	released := cond.False
+	for _, later := range s.Events[max(claim.Seq, e.Seq)+1:] {
+		if Undoes(later, claim) {
+			released = s.Or(released, s.Reached(later))
+		}
+	}
+	if released == cond.False {
+		return false
+	}
+	// It is kept, if at all, for reasons that have nothing to do with how the work went.
+	done := s.All(s.Reached(claim), s.Kept(e), e.Missed.Not())
+	return s.Meets(done, released) && !s.Decides(s.And(done, released), s.Top(e.Failed)+1, func(a *flow.Atom) bool {
+		return a.Left != nil && (a.Origin() == 0 || a.Origin()&^flow.FromState != 0)
+	})
+}
+
+// Undoes reports whether the write frees what the claim took.
+func Undoes(write, claim *flow.Event) bool {
+	switch {
+	case !SameTable(write, claim):
+		return false
+	case claim.Verb == flow.Insert:
+		return write.Verb == flow.Delete
+	case claim.Verb == flow.Update && write.Verb == flow.Update:
+		column := SelfSpent(claim)
+		set := write.Assigned(column)
+		return set != nil && set.Value.IsConstant() && !Fails(*claim.Tested(column), set.Value)
+	}
+	return false
+}
+
+// Repeats reports whether the write's own conditions fail once another run has made the same write: it tests a
+// column that it changes, such as the status, the balance or a version.
+func Repeats(read, write *flow.Event) bool {
+	if write.Verb == flow.Delete {
+		return true
+	}
+	return slices.ContainsFunc(write.Tests, func(test flow.Test) bool {
+		set := write.Assigned(test.Column)
+		if set == nil || test.Stale {
+			return false
+		}
+		switch {
+		case set.Sign != 0 || set.Base(write) != nil || test.Op == "?":
+			return true
+		case test.Op == "=" && !test.Value.IsConstant():
+			return test.Value.ID != set.Value.ID && !flow.IsIdentity(write, test.Column) && (ReadsFrom(test.Value, read) || !flow.Shares(test.Value, set.Value))
+		}
+		return !set.Value.IsConstant() || Fails(test, set.Value)
+	})
+}
+
+// Isolated reports whether the database itself keeps two runs of the read and the write apart.
+func (s *Study) Isolated(read, write *flow.Event) bool {
+	if read.Tx == nil || read.Tx != write.Tx {
+		return false
+	}
+	snapshot := read.Tx.Isolation == flow.RepeatableRead && s.Dialect(read) != schema.MySQL
+	return read.Tx.Isolation == flow.Serializable || snapshot && write.Verb != flow.Insert && SameRow(read, write)
+}
+
+// LockFor returns a lock that is held from before the read until the write is committed, or nil.
+// With shared, only one that all instances see will do.
+func (s *Study) LockFor(read, write *flow.Event, shared bool) *flow.Event {
+	path := s.And(s.Reached(read), s.Kept(write))
+	for _, lock := range slices.Backward(s.Events[:read.Seq+1]) {
+		if !isLock(lock) || shared && lock.Store == flow.Memory || lock.Frame.Thread != write.Frame.Thread || !s.fits(lock, read, write) {
+			continue
+		}
+		held := s.And(path, s.Reached(lock))
+		if held == cond.False || s.isUnheeded(lock, read, held) || s.isReleased(lock, write, held) {
+			continue
+		}
+		return lock
+	}
+	return nil
+}
+
+func isLock(e *flow.Event) bool {
+	switch e.Verb {
+	case flow.Lock:
+		return e.Exclusive
+	case flow.Read:
+		return e.Exclusive && e.Tx != nil
+	case flow.Update:
+		return e.Tx != nil && e.Store == flow.Database
+	case flow.Insert:
+		return e.Store != flow.Database && e.Conflict == flow.Ignore || e.Tx != nil && e.Conflict == flow.Overwrite
+	}
+	return false
+}
+
+// isUnheeded reports whether the run may go on without the lock: after a failed try, or when there was no row to lock.
+func (s *Study) isUnheeded(lock, read *flow.Event, held cond.Cond) bool {
+	switch {
+	case lock == read:
+		return s.OnlyIfMissed(held, lock) && s.Dialect(lock) != schema.MySQL
+	case lock.Store == flow.Database && lock.Verb != flow.Lock:
+		return s.OnlyIfMissed(held, lock)
+	}
+	return s.Meets(held, lock.Missed)
+}
+
+// fits reports whether two runs that read the same thing contend for the lock.
+func (s *Study) fits(lock, read, write *flow.Event) bool {
+	if lock == read {
+		return true
+	}
+	// The snapshot is older than the wait.
+	if lock.Tx != nil && lock.Tx == read.Tx && lock.Tx.Isolation == flow.RepeatableRead && s.Dialect(read) != schema.MySQL {
+		return false
+	}
+	keys := KeyValues(lock)
+	if lock.Verb == flow.Insert && lock.Key == nil {
+		for _, set := range lock.Sets {
+			keys = append(keys, set.Value)
+		}
+	}
+	if !slices.ContainsFunc(flow.Sources(keys...), func(v *flow.Value) bool { return v.Has(varying) }) {
+		return lock.Verb != flow.Update || len(keys) > 0
+	}
+	if derives(keys, read) || len(KeyValues(read)) == 0 {
+		return true
+	}
+	// The row is picked by what the locked row holds, or is one that belongs to it.
+	return slices.ContainsFunc(KeyValues(read), func(key *flow.Value) bool { return lock.Verb == flow.Read && ReadsFrom(key, lock) }) ||
+		write.Verb != flow.Insert && flow.Overlap(flow.Sources(keys...), flow.Sources(KeyValues(write)...))
+}
+
+func (s *Study) isReleased(lock, write *flow.Event, held cond.Cond) bool {
+	until := write.Seq
+	if write.Tx != nil && write.Tx.End >= 0 {
+		until = write.Tx.End
+	}
+	if lock.Tx != nil {
+		return lock.Tx != write.Tx && lock.Tx.End >= 0 && lock.Tx.End <= write.Seq
+	}
+	released := cond.False
+	for _, e := range s.Events[lock.Seq+1 : max(until, lock.Seq+1)] {
+		if e.Verb == flow.Unlock && e.Store == lock.Store && sameLock(e.Key, lock.Key) || Undoes(e, lock) {
+			released = s.Or(released, s.Reached(e))
+		}
+	}
+	return s.Implies(held, released)
+}
+
+func sameLock(a, b *flow.Value) bool {
+	return a.ID == b.ID || a.Kind != flow.Pointer && a.Kind == b.Kind && flow.Shares(a, b)
+}

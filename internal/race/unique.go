@@ -1,0 +1,226 @@
+package race
+
+import (
+	"slices"
+
+	"github.com/idemlint/idemlint/internal/cond"
+	"github.com/idemlint/idemlint/internal/flow"
+	"github.com/idemlint/idemlint/internal/schema"
+	"github.com/idemlint/idemlint/internal/sqltext"
+)
+
+// KeysKnown reports whether all the unique keys of e's table are known.
+func KeysKnown(e *flow.Event) bool {
+	return e.Store != flow.Database || e.Schema != nil && !e.Schema.Uncertain
+}
+
+// collides reports whether two runs of insert both fall under the index, given which of its columns they agree on.
+func collides(insert *flow.Event, index *schema.Index, agree func(schema.Part, *flow.Value) bool) bool {
+	if !index.Unique && !index.Primary || slices.ContainsFunc(index.Where, func(e *sqltext.Expr) bool { return violates(insert, e) }) {
+		return false
+	}
+	return !slices.ContainsFunc(index.Parts, func(part schema.Part) bool {
+		v := valueOf(insert, part.Column)
+		switch {
+		case v == nil:
+			return true
+		case v.Kind == flow.Nil:
+			return !index.NullsNotDistinct && !part.Computed && insert.Schema.Dialect != schema.MongoDB
+		}
+		return !v.IsConstant() && !agree(part, v)
+	})
+}
+
+// valueOf returns what insert leaves in the column, or nil if that differs from row to row.
+func valueOf(insert *flow.Event, column string) *flow.Value {
+	if set := insert.Assigned(column); set != nil {
+		return set.Value
+	}
+	c := insert.Schema.Column(column)
+	switch {
+	case column == "_id" || c != nil && c.Generated || flow.IsIdentity(insert, column):
+		return nil
+	case c == nil || c.Default == nil && !c.NotNull && !insert.Partial:
+		return flow.NilValue
+	case c.Default != nil && (c.Default.Kind == sqltext.String || c.Default.Kind == sqltext.Number || c.Default.Kind == sqltext.Boolean):
+		return literal(c.Default)
+	case c.Default != nil && c.Default.Kind == sqltext.Null:
+		return flow.NilValue
+	case c.Default != nil && c.Default.Kind == sqltext.Func:
+		return nil
+	}
+	// A hook or a trigger must fill it, and most likely alike for both.
+	return flow.Term(flow.Zero, "")
+}
+
+func literal(e *sqltext.Expr) *flow.Value {
+	if e.Kind == sqltext.Boolean {
+		return flow.Truth(cond.Of(e.Name == "true"))
+	}
+	return flow.String(e.Name)
+}
+
+// violates reports whether the row that insert writes surely fails one conjunct of a partial index's predicate.
+func violates(insert *flow.Event, e *sqltext.Expr) bool {
+	op, operands := e.Name, e.Args
+	if e.Kind == sqltext.Column {
+		op, operands = "is true", []*sqltext.Expr{e}
+	}
+	if len(operands) == 0 || operands[0].Kind != sqltext.Column {
+		return false
+	}
+	v := valueOf(insert, operands[0].Name)
+	if v == nil || !v.IsConstant() || v.Kind == flow.Zero {
+		return false
+	}
+	equals := func(e *sqltext.Expr) bool { return literal(e).Name == v.Name && literal(e).When == v.When }
+	known := !slices.ContainsFunc(operands[1:], func(e *sqltext.Expr) bool {
+		return e.Kind != sqltext.String && e.Kind != sqltext.Number && e.Kind != sqltext.Boolean
+	})
+	switch op {
+	case "is null":
+		return v.Kind != flow.Nil && !v.IsZero()
+	case "is not null":
+		return v.Kind == flow.Nil
+	case "is true":
+		return v.IsZero()
+	case "not", "is false":
+		return !v.IsZero()
+	case "=", "in":
+		return known && !slices.ContainsFunc(operands[1:], equals) && (v.Kind == flow.Bool) == (operands[1].Kind == sqltext.Boolean)
+	case "<>", "not in":
+		return known && slices.ContainsFunc(operands[1:], equals)
+	}
+	return false
+}
+
+// Refuser returns the unique key that refuses a second row from insert when two runs have looked up the same thing, or nil.
+func Refuser(read, insert *flow.Event) *schema.Index {
+	if insert.Schema == nil {
+		return nil
+	}
+	keys := Keys(read)
+	agree := func(part schema.Part, v *flow.Value) bool {
+		if at := slices.IndexFunc(keys, func(t flow.Test) bool { return t.Column == part.Column }); at >= 0 {
+			return part.Folded || !keys[at].Folded || isFolded(v)
+		}
+		return !v.Has(flow.FromRandom|flow.FromClock|flow.FromSerial) && !slices.ContainsFunc(flow.Sources(v), func(source *flow.Value) bool {
+			return source.Has(varying) && !slices.ContainsFunc(keys, func(key flow.Test) bool { return followsFrom(source, key.Value) })
+		})
+	}
+	for i := range insert.Schema.Indexes {
+		if index := &insert.Schema.Indexes[i]; collides(insert, index, agree) {
+			return index
+		}
+	}
+	return nil
+}
+
+func isFolded(v *flow.Value) bool {
+	return v.Kind == flow.Result && (v.Name == "ToLower" || v.Name == "ToUpper")
+}
+
+// followsFrom reports whether the source is the key, or a column of the stored record that the key is from or names.
+func followsFrom(source, key *flow.Value) bool {
+	if flow.Overlap([]*flow.Value{source}, flow.Sources(key)) {
+		return true
+	}
+	return source.Kind == flow.Column && (ReadsFrom(key, source.Event) || flow.Overlap(flow.Sources(KeyValues(source.Event)...), flow.Sources(key)))
+}
+
+// Claim is a write that picks one winner among all that come with the same key.
+type Claim struct {
+	*flow.Event
+	// Keys are the values that it is claimed under, and Columns their names.
+	Keys    []*flow.Value
+	Columns []string
+	Index   *schema.Index
+	// Holds is where the key is the same for every copy of a request.
+	Holds cond.Cond
+	// State is the column whose test the write itself makes false, for an update.
+	State string
+	// Assumed says that the schema is not known, and the statement is trusted.
+	Assumed bool
+}
+
+// Claims returns the ways in which e is a claim.
+func (s *Study) Claims(e *flow.Event) []Claim {
+	switch {
+	case e.Missed == cond.False || e.IfAbsent:
+		return nil
+	case e.Store != flow.Database && (e.Verb == flow.Delete || e.Verb == flow.Insert && e.Conflict == flow.Ignore):
+		return []Claim{{Event: e, Keys: []*flow.Value{e.Key}, Holds: s.Identifies(e.Key)}}
+	case e.Verb == flow.Insert && e.Store == flow.Database:
+		return s.uniqueClaims(e)
+	case e.Verb == flow.Update || e.Verb == flow.Delete:
+		claim := Claim{Event: e, Keys: KeyValues(e), Columns: Columns(OwnKeys(e)), Holds: cond.True, State: SelfSpent(e)}
+		for _, key := range claim.Keys {
+			claim.Holds = s.And(claim.Holds, s.Stable(key))
+		}
+		if claim.State != "" || e.Verb == flow.Delete {
+			return []Claim{claim}
+		}
+	}
+	return nil
+}
+
+// SelfSpent returns a column that an update tests and changes so that it cannot match again, or "".
+func SelfSpent(e *flow.Event) string {
+	for _, test := range e.Tests {
+		set := e.Assigned(test.Column)
+		if set == nil || test.Stale || test.Maybe || test.Value != nil && test.Value.Has(flow.FromRow) && !test.Value.Has(flow.FromRequest) {
+			continue
+		}
+		// A version or state that the caller names is changed by the first copy of its request.
+		named := test.Op == "=" && test.Value.Has(flow.FromRequest) && (set.Sign != 0 && flow.IsTally(set.Column) || set.Sign == 0 && !flow.Shares(test.Value, set.Value))
+		if named || set.Sign == 0 && Fails(test, set.Value) {
+			return test.Column
+		}
+	}
+	return ""
+}
+
+func (s *Study) uniqueClaims(e *flow.Event) []Claim {
+	var claims []Claim
+	if e.Schema != nil {
+		for i := range e.Schema.Indexes {
+			claim := Claim{Event: e, Index: &e.Schema.Indexes[i], Holds: cond.True}
+			named := cond.False
+			if collides(e, claim.Index, func(part schema.Part, v *flow.Value) bool {
+				claim.Keys, claim.Columns = append(claim.Keys, v), append(claim.Columns, part.Column)
+				claim.Holds, named = s.All(claim.Holds, s.Stable(v), s.isSet(v)), s.Or(named, s.Identifies(v))
+				return true
+			}) {
+				if claim.Holds = s.And(claim.Holds, named); claim.Holds != cond.False {
+					claims = append(claims, claim)
+				}
+			}
+		}
+	}
+	if len(claims) > 0 || KeysKnown(e) || e.Conflict == flow.Overwrite {
+		return claims
+	}
+	// A target that no key matches is an error, so the statement shows the key.
+	claim := Claim{Event: e, Holds: cond.True, Columns: e.Target, Assumed: len(e.Target) == 0}
+	for _, set := range e.Sets {
+		if slices.Contains(e.Target, set.Column) {
+			claim.Keys, claim.Holds = append(claim.Keys, set.Value), s.And(claim.Holds, s.Stable(set.Value))
+		} else if claim.Assumed && s.Identifies(set.Value) != cond.False {
+			claim.Keys = append(claim.Keys, set.Value)
+		}
+	}
+	if len(claim.Keys) == 0 || claim.Holds == cond.False {
+		return nil
+	}
+	return []Claim{claim}
+}
+
+// isSet returns where v is not NULL, as far as the code shows.
+func (s *Study) isSet(v *flow.Value) cond.Cond {
+	return s.Where(v, func(v *flow.Value, _ func(*flow.Value) cond.Cond) cond.Cond {
+		if v.Kind == flow.Field && v.Has(flow.FromRequest) && flow.IsPointer(v.Type) {
+			return s.IsNil(v).Not()
+		}
+		return cond.Of(v.Unboxed().Kind != flow.Nil)
+	})
+}

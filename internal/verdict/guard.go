@@ -1,0 +1,157 @@
+package verdict
+
+import (
+	"slices"
+
+	"github.com/idemlint/idemlint/internal/cond"
+	"github.com/idemlint/idemlint/internal/flow"
+	"github.com/idemlint/idemlint/internal/race"
+)
+
+// Kind is a way of guarding.
+type Kind uint8
+
+// The ways.
+const (
+	Runtime  Kind = iota // idemlint's own guard
+	Claimed              // a claim, before the effect or in its transaction; it may be the effect itself
+	LookedUp             // a look-up and its record, under a shared lock
+	Provider             // the provider's idempotency key
+	Vouched              // a function that the policy names
+)
+
+// Guard keeps duplicates from effects.
+type Guard struct {
+	*flow.Event
+	Kind    Kind
+	Keys    []*flow.Value
+	Columns []string
+	State   string // the column whose change is the claim
+	Replays bool
+
+	// won is where this run has passed it, on a key that its duplicates share.
+	won cond.Cond
+}
+
+func (j *judge) findGates() []*Guard {
+	var gates []*Guard
+	for _, e := range j.events {
+		switch {
+		case e.Verb == flow.Guard && e.Trusted:
+			gates = append(gates, &Guard{Event: e, Kind: Vouched, won: e.Path})
+		case e.Verb == flow.Guard:
+			gates = append(gates, &Guard{Event: e, Kind: Runtime, Keys: []*flow.Value{e.Key}, Replays: true, won: j.And(e.Path, j.Identifies(e.Key))})
+		case e.IsWrite() && e.Store != flow.Memory && e.Conflict != flow.Overwrite:
+			gates = append(gates, j.claims(e)...)
+		}
+	}
+	// What the code shows comes before what is taken on trust.
+	slices.SortStableFunc(gates, func(a, b *Guard) int { return int(a.Kind) - int(b.Kind) })
+	return gates
+}
+
+func (j *judge) claims(e *flow.Event) []*Guard {
+	var guards []*Guard
+	for _, claim := range j.Claims(e) {
+		if !claim.Assumed && j.namesItsRow(claim) {
+			won := j.All(j.Lasts(e), j.Hit(e), claim.Holds)
+			guards = append(guards, &Guard{Event: e, Kind: Claimed, Keys: claim.Keys, Columns: claim.Columns, State: claim.State, won: won})
+		}
+	}
+	return guards
+}
+
+// namesItsRow reports whether a duplicate request goes for the same row. One that takes the next free row takes another.
+func (j *judge) namesItsRow(claim race.Claim) bool {
+	if claim.Verb == flow.Insert {
+		return true
+	}
+	return len(claim.Keys) > 0 && !slices.ContainsFunc(flow.Sources(claim.Keys...), func(v *flow.Value) bool {
+		return v.Kind == flow.Column && race.IsPoll(v.Event) && !v.Event.Many
+	}) || len(claim.Keys) == 0 && !claim.Limited
+}
+
+// ownGuards returns what makes the effect safe by itself.
+func (j *judge) ownGuards(e *flow.Event) []*Guard {
+	switch {
+	case e.Verb == flow.Send && e.Key != nil:
+		return []*Guard{{Event: e, Kind: Provider, Keys: []*flow.Value{e.Key}, Replays: true, won: j.Identifies(e.Key)}}
+	case !e.IsWrite() || e.Conflict == flow.Overwrite && len(e.Accumulated()) > 0:
+		return nil
+	}
+	guards := j.claims(e)
+	for _, g := range guards {
+		if e.Conflict == flow.Overwrite {
+			g.won = j.Or(j.Assume(g.won, e.Missed.Not()), g.won)
+		}
+	}
+	return guards
+}
+
+// covers returns where the guard keeps a duplicate from e, and where it would if e could roll back with it.
+func (g *Guard) covers(j *judge, e *flow.Event) (covers, tears cond.Cond) {
+	together := g.Tx != nil && g.Tx == e.Tx
+	switch {
+	case g.Event == e:
+		return g.won, cond.False
+	case g.Seq > e.Seq && !(together && g.Kind == Claimed), g.Kind == Runtime && e.Seq >= g.End:
+		return cond.False, cond.False
+	case g.Kind == Claimed && (!j.Blocks(g.Event, e) || j.ReleasedAfter(g.Event, e)):
+		return cond.False, cond.False
+	case g.Tx != nil && !together && (g.Tx.End < 0 || e.Seq < g.Tx.End) && e.Verb != flow.Unresolved && e.Verb != flow.Next:
+		return cond.False, j.And(g.Path, j.Hit(g.Event))
+	case g.Tx != nil && !together && g.Kind == Claimed && (g.Tx.End < 0 || e.Seq < g.Tx.End):
+		// What cannot be followed may well run in the claim's transaction, and may not.
+		return cond.False, cond.False
+	}
+	return g.won, cond.False
+}
+
+// lockedLookUp returns a look-up that decides e and whose record is written under a lock that all instances share.
+func (j *judge) lockedLookUp(e *flow.Event, open cond.Cond) *Guard {
+	for _, read := range j.events {
+		if read.Seq >= e.Seq || read.Verb != flow.Read || read.Store == flow.Memory || !j.Meets(open, read.Path) {
+			continue
+		}
+		keys := race.KeyValues(read)
+		if len(keys) == 0 || slices.ContainsFunc(keys, func(key *flow.Value) bool { return j.Stable(key) != cond.True }) {
+			continue
+		}
+		for _, record := range j.Events[read.Seq+1:] {
+			if !record.IsWrite() || !race.SameTable(read, record) {
+				continue
+			}
+			if won := j.recorded(read, record, e); j.Meets(open, won) {
+				return &Guard{Event: read, Kind: LookedUp, Keys: keys, Columns: race.Columns(race.OwnKeys(read)), won: won}
+			}
+		}
+	}
+	return nil
+}
+
+// recorded returns where the record makes the read turn a later copy away from e, with no copy in between.
+func (j *judge) recorded(read, record, e *flow.Event) cond.Cond {
+	path := j.Together(read, e)
+	absent := race.Records(read, record) && j.OnlyIfMissed(path, read)
+	if !absent && (!race.SameRow(read, record) || j.Demand(read, path).Spent(record) == "") {
+		return cond.False
+	}
+	// A record that comes after the effect, and can fail apart from it, lets the retry in.
+	if record.Seq > e.Seq && (e.Tx == nil || e.Tx != record.Tx) {
+		return cond.False
+	}
+	won := j.All(read.Path, read.Failed.Not(), j.Lasts(record), record.Failed.Not())
+	if record.Tx != nil && record.Tx != e.Tx && (record.Tx.End < 0 || e.Seq < record.Tx.End) {
+		return cond.False
+	}
+	if j.Isolated(read, record) || !absent && race.Repeats(read, record) && j.Blocks(record, e) {
+		return won
+	}
+	if lock := j.LockFor(read, record, true); lock != nil {
+		if lock.Store != flow.Database || lock.Verb == flow.Lock {
+			won = j.And(won, j.Hit(lock))
+		}
+		return j.All(won, lock.Path, lock.Failed.Not())
+	}
+	return cond.False
+}
