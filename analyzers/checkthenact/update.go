@@ -32,7 +32,7 @@ func (p pair) checkState() bool {
 	if column == "" {
 		return false
 	}
-	if p.isLocked() || p.isRepeated(func(again pair) bool {
+	if p.isSpentAlready() || p.isLocked() || p.isRepeated(func(again pair) bool {
 		return race.SameRow(again.read, p.write) && p.Demand(again.read, again.path).Spent(p.write) != ""
 	}) {
 		return true
@@ -78,6 +78,14 @@ func (p pair) checkState() bool {
 	}
 	p.Report(f)
 	return true
+}
+
+// isSpentAlready reports whether an earlier write has always changed what was tested, so that the race is that one's.
+func (p pair) isSpentAlready() bool {
+	demand := p.Demand(p.read, p.path)
+	return slices.ContainsFunc(p.Events[p.read.Seq+1:p.write.Seq], func(earlier *flow.Event) bool {
+		return earlier.IsWrite() && race.SameRow(p.read, earlier) && p.Implies(p.path, p.Reached(earlier)) && demand.Spent(earlier) != ""
+	})
 }
 
 // heedsCount reports whether the code does anything different when the write changes no row.

@@ -83,9 +83,9 @@ func checkOperation(run *model.Run, op *model.Judged) {
 }
 
 func reportOptionalKey(run *model.Run, op *model.Judged, effect verdict.Effect) {
-	f := run.Model.NewFinding(optionalKey, *effect.Skip, "")
+	f := run.Model.NewFinding(optionalKey, effect.Skip.Place, "")
 	f.Message = fmt.Sprintf("a request with no key skips the guard here, so a retry of %s %s again", op.Name, effect.Describe())
-	f.Related = []result.Note{run.Note(effect.Guards[0].Place, "the guard is here"), run.Note(effect.Place, "the effect is here")}
+	f.Related = []result.Note{run.Note(effect.Skip.Guard.Place, "the guard is here"), run.Note(effect.Place, "the effect is here")}
 	f.Fix = "refuse a request that has no key, or derive one from what the request names"
 	run.Report(f)
 }

@@ -23,7 +23,7 @@ func (g *Graph) scan(f *Func) {
 						g.connect(f, callee)
 					}
 				case *ssa.Global:
-					if load, ok := instr.(*ssa.UnOp); !initialiser && (!ok || load.Op != token.MUL) {
+					if !initialiser && mayAssign(instr, operand) {
 						g.reassigned[operand] = true
 					}
 				}
@@ -31,6 +31,21 @@ func (g *Graph) scan(f *Func) {
 			g.scanInstruction(f, instr)
 		}
 	}
+}
+
+// mayAssign reports whether an instruction that uses the global's address may change it. A library that is handed a
+// struct of its own, such as a service's description, only reads it.
+func mayAssign(instr ssa.Instruction, global *ssa.Global) bool {
+	switch instr := instr.(type) {
+	case *ssa.UnOp:
+		return instr.Op != token.MUL
+	case ssa.CallInstruction:
+		call := instr.Common()
+		isReceiver := !call.IsInvoke() && call.Signature().Recv() != nil && call.Args[0] == global
+		named := Named(global.Type())
+		return isReceiver || StructOf(global.Type()) == nil || named == nil || named.Obj().Pkg() == global.Pkg.Pkg
+	}
+	return true
 }
 
 func (g *Graph) scanInstruction(f *Func, instr ssa.Instruction) {

@@ -80,7 +80,10 @@ func (m *Machine) adopt(v *Value, id uint64, t types.Type, settled bool) *Value 
 		adopted = &whole
 	default:
 		adopted = state()
-		adopted.ID, adopted.Name = v.ID, v.Name
+		adopted.ID, adopted.Name, adopted.holder = v.ID, v.Name, v.holder
+		if v.Type != nil {
+			adopted.Type = v.Type
+		}
 	}
 	m.adopted[v] = adopted
 	return adopted

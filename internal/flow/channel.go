@@ -2,6 +2,7 @@ package flow
 
 import (
 	"go/types"
+	"slices"
 
 	"golang.org/x/tools/go/ssa"
 
@@ -43,25 +44,33 @@ func (m *Machine) Deliver(t types.Type, broker bool) *Value {
 
 // selectCase returns the tuple (index, ok, received...).
 func (m *Machine) selectCase(instr *ssa.Select) *Value {
-	index := Int(-1)
-	if instr.Blocking {
-		index = nil
-	}
 	parts := []*Value{nil, Truth(m.newVar(Atom{}))}
+	channels, order := make([]*Value, len(instr.States)), make([]int, len(instr.States))
 	for i, state := range instr.States {
-		channel := m.Narrow(m.get(state.Chan))
-		chosen := cond.True
-		if index != nil || channel.Has(FromDeadline) {
-			chosen = m.newVar(Atom{Relation: Ready, Left: channel})
-		}
-		if index == nil && chosen != cond.True {
-			index = Int(len(instr.States) - 1)
-		}
-		index = m.Choose(chosen, Int(i), index)
+		channels[i], order[i] = m.Narrow(m.get(state.Chan)), i
 		if state.Dir == types.SendOnly {
-			m.send(channel, m.get(state.Send))
+			m.send(channels[i], m.get(state.Send))
 		} else {
-			parts = append(parts, m.receive(channel, Elem(state.Chan.Type())))
+			parts = append(parts, m.receive(channels[i], Elem(state.Chan.Type())))
+		}
+	}
+	// A deadline that has come wins over the other cases in the end, so it is asked first.
+	ends := func(i int) int {
+		if pause := channels[i].Kind == Fresh && channels[i].Event.Loop == m.loop; channels[i].Has(FromDeadline) && !pause {
+			return 1
+		}
+		return 0
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return ends(a) - ends(b) })
+	var index *Value
+	if !instr.Blocking {
+		index = Int(-1)
+	}
+	for _, i := range order {
+		if index == nil {
+			index = Int(i)
+		} else {
+			index = m.Choose(m.newVar(Atom{Relation: Ready, Left: channels[i]}), Int(i), index)
 		}
 	}
 	if parts[0] = index; index == nil {

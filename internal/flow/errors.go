@@ -46,6 +46,9 @@ func (m *Machine) sameError(a, b *Value) cond.Cond {
 	switch b.Kind {
 	case Error:
 		return cond.Of(a.matches(b) || b.matches(a))
+	case Boxed:
+		// A sentinel that is a constant, as redis.Nil is, goes by its text.
+		return cond.Of(b.Args[0].Kind == Const && a.matches(b.Args[0]))
 	case Symbol, Field, Result:
 		if a.Object == nil || !b.Has(FromState) {
 			return m.And(m.IsNil(b).Not(), m.atom(Equals, b, a))

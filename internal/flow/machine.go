@@ -58,8 +58,8 @@ func NewProgram(graph *callgraph.Graph, library Library) *Program {
 	}
 	p.variables = map[*ssa.Global]*cell{}
 	for global, c := range m.globals {
-		// What is assigned again is unknown, but for descriptions, which are passed by address and only read.
-		if graph.Owns(global.Pkg.Pkg) && (!graph.Reassigned(global) || graph.IsGenerated(global.Pos()) || isTable(c.typ)) {
+		// What may be assigned again is unknown. An array is addressed just to be read.
+		if graph.Owns(global.Pkg.Pkg) && (!graph.Reassigned(global) || isTable(c.typ)) {
 			p.variables[global] = c
 			c.address()
 		}

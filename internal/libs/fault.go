@@ -93,7 +93,7 @@ func (f *fault) Matches(sentinel string) bool {
 	name := sentinel[strings.LastIndexByte(sentinel, '.')+1:]
 	switch f.kind {
 	case notFound:
-		return notFoundSentinels[f.driver].Has(name)
+		return notFoundSentinels[f.driver].Has(name) || f.driver == viaRedis && sentinel == "redis: nil"
 	case duplicate:
 		return name == "ErrDuplicatedKey" && f.driver == viaGORM && (f.library.facts().translatesErrors || !f.library.facts().opensGORM)
 	case timeout:

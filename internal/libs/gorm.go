@@ -230,7 +230,11 @@ func (g *gormQuery) on(value *flow.Value) *record {
 }
 
 func (l *Library) gormFinish(c *flow.Call) *flow.Value {
-	q, err := l.gormRun(c, c.Recv, c.Name(), c.Spread())
+	args := c.Spread()
+	if c.Name() == "Count" && args[0].Kind != flow.Boxed {
+		args[0] = flow.Box(c.ArgType(0), args[0])
+	}
+	q, err := l.gormRun(c, c.Recv, c.Name(), args)
 	switch c.Name() {
 	case "Row", "Rows":
 		return c.Return(err, q.result(c.ResultType(0), c.Name() == "Rows"))

@@ -3,6 +3,7 @@ package libs
 import (
 	"go/types"
 	"slices"
+	"strings"
 
 	"github.com/idemlint/idemlint/internal/callgraph"
 	"github.com/idemlint/idemlint/internal/cond"
@@ -290,8 +291,25 @@ func (q *query) setFrom(r *record, choice columnChoice) {
 		case v.IsZero() && (choice.skipZero && !chosen || q.Verb == flow.Insert && (field.Auto || field.OmitZero || field.Primary || field.SoftDelete)):
 		default:
 			q.set(field.Column, v, 0)
+			if q.Verb == flow.Insert && field.Primary && mayBeMadeUp(r, field, v) {
+				q.Sets[len(q.Sets)-1].Maybe = true
+			}
 		}
 	})
+}
+
+// mayBeMadeUp reports whether a key that the code did not set, in a struct that came from elsewhere, may be left for
+// the store or a hook to make.
+func mayBeMadeUp(r *record, field orm.Field, v *flow.Value) bool {
+	if v.Kind != flow.Field || v.Args[0].Type != nil && callgraph.Named(v.Args[0].Type) != callgraph.Named(r.typ) {
+		return false
+	}
+	for _, hook := range []string{"BeforeCreate", "BeforeSave", "BeforeInsert", "BeforeAppendModel"} {
+		if method, _, _ := types.LookupFieldOrMethod(r.typ, true, nil, hook); method != nil {
+			return true
+		}
+	}
+	return field.Auto || field.OmitZero || strings.Contains(callgraph.StructOf(r.typ).Tag(field.Path[0]), `json:"-"`)
 }
 
 func unspaced(column string) string {

@@ -189,7 +189,8 @@ func (s *Study) uniqueClaims(e *flow.Event) []Claim {
 			if collides(e, claim.Index, func(part schema.Part, v *flow.Value) bool {
 				claim.Keys, claim.Columns = append(claim.Keys, v), append(claim.Columns, part.Column)
 				claim.Holds, named = s.All(claim.Holds, s.Stable(v), s.isSet(v)), s.Or(named, s.Identifies(v))
-				return true
+				set := e.Assigned(part.Column)
+				return !set.Maybe || !claim.Index.Primary
 			}) {
 				if claim.Holds = s.And(claim.Holds, named); claim.Holds != cond.False {
 					claims = append(claims, claim)

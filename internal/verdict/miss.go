@@ -8,36 +8,46 @@ import (
 	"github.com/idemlint/idemlint/internal/race"
 )
 
-// skip returns the test of an empty key by which alone a duplicate reaches the effect, or nil.
-func (j *judge) skip(effect *Effect, open cond.Cond) *flow.Place {
-	var keys []*flow.Value
-	for _, g := range effect.Guards {
-		keys = append(keys, flow.Sources(g.Keys...)...)
-	}
-	if len(keys) == 0 {
-		return nil
-	}
+// Skip is a test of an empty key that lets a request past a guard.
+type Skip struct {
+	flow.Place
+	Guard *Guard
+}
+
+// skip returns the test by which alone a duplicate reaches the effect, or nil.
+func (j *judge) skip(effect *Effect, open cond.Cond) *Skip {
+	guards := slices.Concat(effect.Guards, j.gates)
+	var found *Skip
 	atoms := j.Atoms()
-	var deciding []*flow.Atom
-	for i := range atoms {
-		if a := &atoms[i]; a.Relation == flow.Equals && a.Right.IsZero() && a.Left.Has(flow.FromRequest) && flow.Overlap(flow.Sources(a.Left), keys) {
-			if narrowed := j.Assume(open, a.Cond.Not()); narrowed != open {
-				open, deciding = narrowed, append(deciding, a)
-			}
+	for i := 0; i < len(atoms) && open != cond.False; i++ {
+		a := &atoms[i]
+		if a.Relation != flow.Equals || !a.Right.IsZero() || !a.Left.Has(flow.FromRequest) {
+			continue
+		}
+		at := slices.IndexFunc(guards, func(g *Guard) bool { return flow.Overlap(flow.Sources(a.Left), flow.Sources(g.Keys...)) })
+		if at < 0 {
+			continue
+		}
+		if narrowed := j.Assume(open, a.Cond.Not()); narrowed != open {
+			open, found = narrowed, &Skip{j.branchOn(a, min(guards[at].Seq, effect.Seq)), guards[at]}
 		}
 	}
-	if open != cond.False || len(deciding) == 0 {
+	if open != cond.False {
 		return nil
 	}
-	last := deciding[len(deciding)-1]
-	place := last.Place
+	return found
+}
+
+// branchOn returns the last place before an event where the code branches on the test.
+func (j *judge) branchOn(test *flow.Atom, before int) flow.Place {
+	place := test.Place
 	for _, branch := range j.Branches {
-		decided := j.Implies(branch.Test, last.Cond) || j.Implies(branch.Test, last.Cond.Not())
-		if branch.Seq <= effect.Guards[0].Seq && decided && j.Meets(branch.Path, last.Cond) && j.Meets(branch.Path, last.Cond.Not()) {
+		decided := j.Implies(branch.Test, test.Cond) || j.Implies(branch.Test, test.Cond.Not())
+		if branch.Seq <= before && decided && j.Meets(branch.Path, test.Cond) && j.Meets(branch.Path, test.Cond.Not()) {
 			place = branch.Place
 		}
 	}
-	return &place
+	return place
 }
 
 // nearMiss names what looks like a guard of the effect and is none.

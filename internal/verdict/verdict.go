@@ -25,7 +25,7 @@ type Effect struct {
 	// Open says that a duplicate can get it done, and Split that this is only because it cannot roll back with its claim.
 	Open, Split bool
 	// Skip is the test that lets a request with no key past the guard, when that is the only open way.
-	Skip *flow.Place
+	Skip *Skip
 	// Miss says what comes close to guarding it, and MissAt where.
 	Miss   string
 	MissAt *flow.Event
