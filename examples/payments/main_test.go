@@ -64,7 +64,7 @@ func TestAuditAgreesWithDatabase(t *testing.T) {
 				"unguarded": seen.entries > 1 && len(seen.complaints) > 0,
 				"harmless":  seen.entries == 0 && seen.transfers == 0,
 			}
-			t.Logf("audited %s: %d ledger entries, %d bank transfers", operation.Status, seen.entries, seen.transfers)
+			t.Logf("audited %s; ledger entries: %d, bank transfers: %d", operation.Status, seen.entries, seen.transfers)
 			if !agrees[operation.Status] {
 				t.Errorf("the database disagrees with the audit; idemtest says %q", seen.complaints)
 			}

@@ -1,7 +1,6 @@
 package hosts_test
 
 import (
-	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -43,10 +42,14 @@ var watchedEndings = regexp.MustCompile(`\*\*/\*\.\{(.*?)\}`)
 func (e *editor) watches(file string) bool {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	match := watchedEndings.FindStringSubmatch(e.watched)
-	return match != nil && slices.ContainsFunc(strings.Split(match[1], ","), func(ending string) bool {
-		return strings.HasSuffix(path.Base(file), "."+ending)
-	})
+	for _, match := range watchedEndings.FindAllStringSubmatch(e.watched, -1) {
+		for ending := range strings.SplitSeq(match[1], ",") {
+			if strings.HasSuffix(file, "."+ending) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 func openSignup(t *testing.T) (*editor, lspDiagnostic) {

@@ -247,7 +247,7 @@ func guardFacts(guard result.Guard) []fact {
 		duplicate = "the stored answer"
 	}
 	return []fact{
-		{"Key", cmp.Or(guard.Key, "not known")},
+		{"Key from", cmp.Or(guard.Key, "not known")},
 		{"Remembered", cmp.Or(guard.Lifetime, "not known")},
 		{"A duplicate gets", duplicate},
 	}

@@ -36,7 +36,7 @@ Meets the policy
   guarded     POST /payments
               api.go:2: api.pay, required by the policy
               api.go:3: guard: idem.Do
-              key: the body; remembered: for ever; a duplicate gets: the stored answer
+              key from: the body; remembered: for ever; a duplicate gets: the stored answer
               api.go:4: guarded effect: inserts into ledger
 
 Not required, and harmless
