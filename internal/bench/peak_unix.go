@@ -13,5 +13,5 @@ func peakBytes(ended *os.ProcessState) int64 {
 	if runtime.GOOS == "darwin" {
 		unit = 1
 	}
-	return unit * int64(ended.SysUsage().(*syscall.Rusage).Maxrss)
+	return unit * int64(ended.SysUsage().(*syscall.Rusage).Maxrss) //nolint:unconvert // it is int32 on 32-bit systems
 }

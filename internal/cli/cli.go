@@ -30,7 +30,7 @@ const (
 
 // Main runs the command as the whole of a process, and returns its exit status.
 func Main() int {
-	defer relaxCollector()()
+	tuneCollector()
 	if host.CalledByVet(os.Args[1:]) {
 		host.ServeVet(analyzers.All)
 	}

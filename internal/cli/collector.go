@@ -3,18 +3,35 @@ package cli
 import (
 	"os"
 	"runtime"
+	"runtime/debug"
+	"runtime/metrics"
+	"time"
 )
 
-// ballastBytes is never touched, so it takes no memory. The collector counts it as live, and so waits until about
-// that much more has been allocated: a small module is analysed with hardly a collection, and a large one pays a
-// constant.
-const ballastBytes = 96 << 20
+const (
+	// ballastBytes is never touched, so it takes no memory. The collector counts it as live, and so lets that much
+	// more be allocated between collections: a small module is analysed with hardly one.
+	ballastBytes = 96 << 20
+	// maxGrowthBytes keeps a heap of gigabytes from doubling between collections.
+	maxGrowthBytes   = 768 << 20
+	minGrowthPercent = 25
+	tuneInterval     = 200 * time.Millisecond
+)
 
-// relaxCollector makes collections rare until restore is called, unless the user has tuned them.
-func relaxCollector() (restore func()) {
+// tuneCollector suits the collector to a process that keeps most of what it allocates, unless the user has tuned it.
+func tuneCollector() {
 	if os.Getenv("GOGC") != "" || os.Getenv("GOMEMLIMIT") != "" {
-		return func() {}
+		return
 	}
 	ballast := make([]byte, ballastBytes)
-	return func() { runtime.KeepAlive(ballast) }
+	go func() {
+		live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+		for range time.Tick(tuneInterval) {
+			metrics.Read(live)
+			if size := live[0].Value.Uint64(); size > maxGrowthBytes {
+				debug.SetGCPercent(max(minGrowthPercent, int(100*maxGrowthBytes/size)))
+			}
+			runtime.KeepAlive(ballast)
+		}
+	}()
 }

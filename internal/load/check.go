@@ -3,6 +3,7 @@ package load
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"go/ast"
 	"go/build"
@@ -81,7 +82,7 @@ func (c *checker) check(u *unit) {
 }
 
 func withRemark(err error, remark string) error {
-	if mistyped, ok := err.(types.Error); ok {
+	if mistyped, ok := errors.AsType[types.Error](err); ok {
 		mistyped.Msg += " (" + remark + ")"
 		return mistyped
 	}

@@ -17,7 +17,12 @@ func Each(ctx context.Context, n int, work func(i int) error) error {
 	defer cancel()
 	var next atomic.Int64
 	drain := func() error {
-		for i := int(next.Add(1)) - 1; i < n && ctx.Err() == nil; i = int(next.Add(1)) - 1 {
+		// An index that is taken is always worked on, since a later call may be waiting for it.
+		for ctx.Err() == nil {
+			i := int(next.Add(1)) - 1
+			if i >= n {
+				break
+			}
 			if err := work(i); err != nil {
 				return err
 			}

@@ -145,7 +145,7 @@ func (r *reader) entry(item *yaml.Node, s section) Entry {
 		r.fail(fields["replay"], "replay must be true or false, not %.40q", replay)
 	}
 	if guard := r.text(fields["guard"], "guard"); guard != "" {
-		if e.RuntimeOnly = guard == "runtime"; !e.RuntimeOnly {
+		if e.RuntimeOnly = strings.EqualFold(guard, "runtime"); !e.RuntimeOnly {
 			r.fail(fields["guard"], `guard can only be "runtime", not %.40q`, guard)
 		}
 	}

@@ -106,7 +106,7 @@ var misshapen = map[string]string{
 }
 
 var unreadable = map[string]string{
-	"require:\n\t- route: POST /a":                         "2: this is not valid YAML",
+	"require:\n\t- route: POST /a":                         "2: this is not valid YAML: found character that cannot start any token, such as a tab",
 	"require: []\nrequire: []":                             `2: the key "require" is given twice`,
 	"version: 1\n---\nrequire: []":                         "2: a second YAML document",
 	"require:\n  - route: PSOT /a":                         `2: route "PSOT /a": unknown method "PSOT"; the nearest is "post"`,

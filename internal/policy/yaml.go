@@ -39,7 +39,8 @@ func (r *reader) document(text []byte) *yaml.Node {
 		case err != nil:
 			parts := syntaxError.FindStringSubmatch(err.Error())
 			line, _ := strconv.Atoi(parts[1])
-			r.fail(&yaml.Node{Line: line}, "this is not valid YAML: %s", parts[2])
+			cause := strings.Replace(parts[2], "cannot start any token", "cannot start any token, such as a tab in the indentation", 1)
+			r.fail(&yaml.Node{Line: line}, "this is not valid YAML: %s", cause)
 			return nil
 		case isNull(document.Content[0]):
 		case root != nil:
