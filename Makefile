@@ -1,5 +1,6 @@
-NESTED := examples/payments integration integration/golangci-lint
-GOLANGCI_LINT := $(CURDIR)/bin/golangci-lint
+EXAMPLES := $(dir $(wildcard examples/*/go.mod))
+NESTED := $(EXAMPLES) integration/ integration/golangci-lint/
+LINT := $(CURDIR)/bin/golangci-lint run --allow-parallel-runners
 
 .PHONY: test lint tidy release
 
@@ -7,19 +8,16 @@ GOLANGCI_LINT := $(CURDIR)/bin/golangci-lint
 # The nested modules run programs, whose changes the test cache cannot see; hence -count=1.
 test:
 	go test -timeout 30m ./...
-	go test -C examples/payments -count=1 ./...
+	for module in $(EXAMPLES); do go test -C $$module -count=1 ./... || exit; done
 	go test -C examples/payments -count=1 -tags fixed ./...
 	go test -C integration -count=1 -timeout 40m ./...
 
+# The tag selects the fixed form of examples/payments. Its faulty form is linted last, by all but idemlint.
 lint:
-	go build -C integration/golangci-lint -o $(GOLANGCI_LINT) .
-	for module in . $(NESTED); do go vet -C $$module ./... || exit; done
-	go vet -C examples/payments -tags fixed ./...
-	$(GOLANGCI_LINT) run
-	cd integration && $(GOLANGCI_LINT) run
-	cd integration/golangci-lint && $(GOLANGCI_LINT) run
-	cd examples/payments && GOFLAGS="$$GOFLAGS -tags=fixed" $(GOLANGCI_LINT) run
-	cd examples/payments && $(GOLANGCI_LINT) run --disable idemlint # this form is faulty on purpose
+	go build -C integration/golangci-lint -o $(CURDIR)/bin/golangci-lint .
+	export GOFLAGS="$$(go env GOFLAGS) -tags=fixed"; \
+	for module in . $(NESTED); do (cd $$module && go vet ./... && $(LINT)) || exit; done
+	cd examples/payments && go vet ./... && $(LINT) --disable idemlint
 
 # Run this after a change to the main go.mod, which the nested modules depend on.
 tidy:

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 )
 
 var (
@@ -36,18 +37,21 @@ func BenchmarkEdit(b *testing.B) {
 		{"golangci-lint", append([]string{golangciLint(b)}, golangciRun(module)...)},
 	} {
 		b.Run(command.name, func(b *testing.B) {
-			lint := func() {
+			lint := func() (cpu time.Duration) {
 				text, line := edit()
 				module.write(b, *benchFile, text)
 				out := module.run(b, command.args[0], command.args[1:]...)
 				if !strings.Contains(out.stdout+out.stderr, fmt.Sprintf("%s:%d:", *benchFile, line)) {
 					b.Fatalf("the new finding is missing:\n%s%s", out.stdout, out.stderr)
 				}
+				return out.cpu
 			}
 			lint()
+			var cpu time.Duration
 			for b.Loop() {
-				lint()
+				cpu += lint()
 			}
+			b.ReportMetric(cpu.Seconds()/float64(b.N), "cpu-s/op")
 		})
 	}
 

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 )
 
 var (
@@ -59,6 +60,7 @@ type folder struct {
 type output struct {
 	stdout, stderr string
 	status         int
+	cpu            time.Duration // its child processes included
 }
 
 func (f folder) command(t testing.TB, name string, args ...string) *exec.Cmd {
@@ -76,7 +78,8 @@ func (f folder) run(t testing.TB, name string, args ...string) output {
 	if err := cmd.Run(); err != nil && !errors.As(err, new(*exec.ExitError)) {
 		t.Fatal(err)
 	}
-	return output{stdout.String(), stderr.String(), cmd.ProcessState.ExitCode()}
+	state := cmd.ProcessState
+	return output{stdout.String(), stderr.String(), state.ExitCode(), state.UserTime() + state.SystemTime()}
 }
 
 // expect runs a program that must exit with the given status, and returns what it printed.
