@@ -32,7 +32,7 @@ func (inspector) Inspect(run *model.Run) {
 	}
 	// The runtime guard is held to its promise wherever it is used.
 	if slices.ContainsFunc(run.Events, isRuntimeGuard) {
-		for _, split := range verdict.Judge(run.Study, run.Events).Splits {
+		for _, split := range verdict.Judge(run.Study, run.Events, false).Splits {
 			if isRuntimeGuard(split.Claim) {
 				reportSplit(run, split)
 			}

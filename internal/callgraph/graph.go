@@ -39,8 +39,10 @@ type Func struct {
 	Callers   []*Func // those that call it or take it as a value
 	Generated bool
 	Double    bool // it is in a file or package of mocks or fakes
-	// Mutates says that it may store through a pointer that it did not allocate.
+	// Mutates says that it may store through a pointer that it was given.
 	Mutates bool
+	// CallsBack says that it, or something it calls, calls a function that was handed to it.
+	CallsBack bool
 
 	callees []*Func
 	sites   []ssa.CallInstruction

@@ -97,6 +97,10 @@ func (g *Graph) implementations(iface *types.Interface, method *types.Func, conv
 			continue
 		}
 		target := g.Method(c.typ, method)
+		// A library's interface that only its own types implement is the library's business.
+		if !target.Callee.Own && !g.Callee(method).Own {
+			continue
+		}
 		if target.Func == nil {
 			// A pool, a connection and a transaction all mean the same, as does a thin wrapper of one.
 			if _, replaced := g.classifier.Classify(target.Callee); replaced {

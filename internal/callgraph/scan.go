@@ -92,8 +92,11 @@ func (g *Graph) isLibraryPointer(t types.Type) bool {
 
 func isLocal(v ssa.Value) bool {
 	switch v := v.(type) {
-	case *ssa.Alloc, *ssa.MakeMap, *ssa.MakeSlice:
+	case *ssa.Alloc, *ssa.MakeMap, *ssa.MakeSlice, *ssa.Global:
 		return true
+	case *ssa.UnOp:
+		_, global := v.X.(*ssa.Global)
+		return global
 	case *ssa.FieldAddr:
 		return isLocal(v.X)
 	case *ssa.IndexAddr:
@@ -185,7 +188,10 @@ func (g *Graph) link(f *Func) {
 			switch call := site.Common(); {
 			case call.IsInvoke():
 				g.linkMethod(f, call)
-			case Holder(call.Value) != nil || isElement(call.Value):
+			case call.StaticCallee() == nil && Holder(call.Value) == nil && !isElement(call.Value):
+				_, builtin := call.Value.(*ssa.Builtin)
+				f.CallsBack = f.CallsBack || !builtin && !isLibraryResult(call.Value)
+			case call.StaticCallee() == nil:
 				found := g.FunctionsOf(call.Value)
 				for _, fn := range found {
 					g.connect(f, g.add(fn))
@@ -196,6 +202,15 @@ func (g *Graph) link(f *Func) {
 			}
 		}
 	}
+}
+
+// isLibraryResult reports whether v is what a library returned, as a context's cancel is.
+func isLibraryResult(v ssa.Value) bool {
+	if part, ok := v.(*ssa.Extract); ok {
+		v = part.Tuple
+	}
+	call, ok := v.(*ssa.Call)
+	return ok && call.Call.StaticCallee() != nil && call.Call.StaticCallee().Blocks == nil
 }
 
 func (g *Graph) linkMethod(f *Func, call *ssa.CallCommon) {
@@ -227,9 +242,9 @@ func (g *Graph) propagate() {
 		f := work[len(work)-1]
 		work = work[:len(work)-1]
 		for _, caller := range f.Callers {
-			if f.Reach&^caller.Reach != 0 || f.Mutates && !caller.Mutates {
+			if f.Reach&^caller.Reach != 0 || f.Mutates && !caller.Mutates || f.CallsBack && !caller.CallsBack {
 				caller.Reach |= f.Reach
-				caller.Mutates = caller.Mutates || f.Mutates
+				caller.Mutates, caller.CallsBack = caller.Mutates || f.Mutates, caller.CallsBack || f.CallsBack
 				work = append(work, caller)
 			}
 		}

@@ -1,6 +1,8 @@
 // Package cond holds path conditions as binary decision diagrams, so that "can this still be reached?" is exact and cheap.
 package cond
 
+import "math"
+
 // Cond is a Boolean formula in one Space. Equal formulas are equal values. The low bit negates.
 type Cond int32
 
@@ -35,14 +37,14 @@ type Space struct {
 	limit  int
 }
 
-// Overflow is the panic of a Space that has used up its allowance.
-type Overflow struct{}
+// overflow is the panic by which Within is left.
+type overflow struct{}
 
 const firstTableSize = 1 << 7
 
-// NewSpace returns a Space that panics with Overflow after limit steps.
-func NewSpace(limit int) *Space {
-	s := &Space{nodes: make([]node, 1, firstTableSize/2), limit: limit}
+// NewSpace returns an empty Space.
+func NewSpace() *Space {
+	s := &Space{nodes: make([]node, 1, firstTableSize/2), limit: math.MaxInt}
 	s.resize(firstTableSize)
 	return s
 }
@@ -50,8 +52,22 @@ func NewSpace(limit int) *Space {
 // Work returns the number of steps taken.
 func (s *Space) Work() int { return s.work }
 
-// Allow lets the Space take this many steps from now on.
-func (s *Space) Allow(steps int) { s.limit = s.work + steps }
+// Within runs do, and reports whether it ended within the number of steps.
+func (s *Space) Within(steps int, do func()) (ended bool) {
+	limit := s.limit
+	s.limit = min(limit, s.work+steps)
+	defer func() {
+		s.limit = limit
+		if ended {
+			return
+		}
+		if cause := recover(); cause != (overflow{}) {
+			panic(cause)
+		}
+	}()
+	do()
+	return true
+}
 
 // NewVar returns a new variable, as a formula.
 func (s *Space) NewVar() Cond {
@@ -125,7 +141,7 @@ func (s *Space) split(c Cond, v Var) (lo, hi Cond) {
 
 func (s *Space) step() {
 	if s.work++; s.work > s.limit {
-		panic(Overflow{})
+		panic(overflow{})
 	}
 }
 
@@ -204,4 +220,19 @@ func Of(b bool) Cond {
 		return True
 	}
 	return False
+}
+
+// Size returns the number of nodes in c.
+func (s *Space) Size(c Cond) int {
+	seen := map[Cond]bool{}
+	var walk func(Cond)
+	walk = func(c Cond) {
+		if c >>= 1; c != 0 && !seen[c] {
+			seen[c] = true
+			walk(s.nodes[c].lo)
+			walk(s.nodes[c].hi)
+		}
+	}
+	walk(c)
+	return len(seen)
 }

@@ -84,7 +84,7 @@ func (calls consumerCalls) register(c *flow.Call) *flow.Value {
 	place, path := c.Here(), c.Path
 	flow.State[registry](c.Machine).add(func(t *flow.Trace) *Point {
 		layers, handler := settle(t, path, mux.layers), t.Under(path, handler)
-		return &Point{Kind: result.Consumer, Place: place, Nacked: calls.nacks && retriesWithoutEnd(layers), serve: func(m *flow.Machine) *flow.Value {
+		return &Point{Kind: result.Consumer, Place: place, Chain: chainOf(handler, layers).ID, Nacked: calls.nacks && retriesWithoutEnd(layers), serve: func(m *flow.Machine) *flow.Value {
 			innermost := m.NativeFunc(func(c *flow.Call) *flow.Value {
 				enterHandler(m)
 				return call(m, m.Adopt(handler), calls.method, sig, c.Args...)

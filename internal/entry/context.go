@@ -40,8 +40,8 @@ func callNext(c *flow.Call) *flow.Value {
 }
 
 // runChain calls each layer in turn, with the rest of the chain as its Next. With goesOn, the rest also runs when a
-// layer returns without calling Next, wherever goesOn holds.
-func runChain(m *flow.Machine, layers []layer, handler *flow.Value, reached func(), ctx *flow.Value, goesOn func(rest func())) *flow.Value {
+// layer returns without calling Next, and in both cases only where goesOn holds.
+func runChain(m *flow.Machine, layers []layer, handler *flow.Value, reached func(), ctx *flow.Value, goesOn func() cond.Cond) *flow.Value {
 	state := flow.State[request](m)
 	var run func(i int) *flow.Value
 	run = func(i int) *flow.Value {
@@ -56,30 +56,11 @@ func runChain(m *flow.Machine, layers []layer, handler *flow.Value, reached func
 		if !m.IsResolved(middleware) {
 			return run(i + 1)
 		}
-		return runLayer(m, middleware, layers[i].optional, ctx, func() *flow.Value { return run(i + 1) }, goesOn)
+		p := newPassage(m, layers[i], goesOn, func([]*flow.Value) *flow.Value { return run(i + 1) })
+		state.next = func() *flow.Value { return p.next(nil) }
+		return p.through(nil, func() *flow.Value { return m.Apply(middleware, toError, ctx) })
 	}
 	return run(0)
-}
-
-func runLayer(m *flow.Machine, middleware *flow.Value, optional bool, ctx *flow.Value, rest func() *flow.Value, goesOn func(func())) *flow.Value {
-	state, ran := flow.State[request](m), m.New(nil, flow.Truth(cond.False))
-	state.next = func() *flow.Value {
-		result := flow.NilValue
-		m.Store(ran, flow.Truth(cond.True))
-		if goesOn == nil {
-			return rest()
-		}
-		goesOn(func() { result = rest() })
-		return result
-	}
-	if optional {
-		middleware = m.Either(middleware, m.NativeFunc(callNext))
-	}
-	result := m.Apply(middleware, toError, ctx)
-	if goesOn != nil {
-		m.Only(m.Holds(m.Load(ran)).Not(), func() { goesOn(func() { rest() }) })
-	}
-	return result
 }
 
 // routeByName registers a route whose method is the name of the call, or else its first argument.

@@ -13,7 +13,7 @@ func init() { frameworks["github.com/gin-gonic/gin"] = ginRule }
 
 // In gin the chain goes on after a middleware returns, unless it has called Abort.
 var ginStyle = &style{copies: true, serve: func(m *flow.Machine, layers []layer, handler *flow.Value, reached func(), args []*flow.Value) *flow.Value {
-	runChain(m, layers, handler, reached, startRequest(m, args), func(rest func()) { m.Only(m.Holds(m.Load(aborted(m))).Not(), rest) })
+	runChain(m, layers, handler, reached, startRequest(m, args), func() cond.Cond { return m.Load(aborted(m)).When.Not() })
 	return flow.Void
 }}
 

@@ -4,6 +4,7 @@ package entry
 
 import (
 	"go/types"
+	"slices"
 	"strings"
 
 	"github.com/idemlint/idemlint/internal/callgraph"
@@ -22,6 +23,9 @@ type Point struct {
 	Place flow.Place
 	// Nacked says that a message which fails comes back without end, whatever else has retried it.
 	Nacked bool
+
+	// Chain is the same for points that run the same middleware and handler, and is 0 where that is not known.
+	Chain uint64
 
 	serve func(*flow.Machine) *flow.Value
 }
@@ -95,21 +99,42 @@ func settle(t *flow.Trace, path cond.Cond, layers []layer) []layer {
 	return settled
 }
 
+func chainOf(handler *flow.Value, layers []layer) *flow.Value {
+	parts := []*flow.Value{handler}
+	for _, l := range layers {
+		parts = append(parts, l.value, flow.Truth(cond.Of(l.optional)))
+	}
+	return flow.Term(flow.Tuple, "", parts...)
+}
+
 // wrap applies middleware of the form func(Handler) Handler, the first outermost. A library's own passes requests on.
 func wrap(m *flow.Machine, layers []layer, handler *flow.Value, method string) *flow.Value {
-	for i := len(layers) - 1; i >= 0; i-- {
-		middleware, wrapped := m.Adopt(layers[i].value), handler
-		if m.IsResolved(middleware) {
-			wrapped = m.Apply(middleware, oneToOne, handler)
-		} else if middleware.Kind == flow.Boxed && method != "" && m.Graph.MethodNamed(middleware.Type, nil, method).Func != nil {
-			wrapped = m.CallMethod(middleware, method, handler)
+	for _, l := range slices.Backward(layers) {
+		middleware := m.Adopt(l.value)
+		apply := func(next *flow.Value) *flow.Value { return m.Apply(middleware, oneToOne, next) }
+		if !m.IsResolved(middleware) {
+			if middleware.Kind != flow.Boxed || m.Graph.MethodNamed(middleware.Type, nil, method).Func == nil {
+				continue
+			}
+			apply = func(next *flow.Value) *flow.Value { return m.CallMethod(middleware, method, next) }
 		}
-		if layers[i].optional {
-			wrapped = m.Either(wrapped, handler)
-		}
-		handler = wrapped
+		handler = wrapOne(m, l, handler, apply)
 	}
 	return handler
+}
+
+func wrapOne(m *flow.Machine, l layer, handler *flow.Value, apply func(next *flow.Value) *flow.Value) *flow.Value {
+	if !l.optional {
+		return apply(handler)
+	}
+	return m.NativeFunc(func(c *flow.Call) *flow.Value {
+		serve := func(handler *flow.Value, args []*flow.Value) *flow.Value {
+			return call(m, handler, "ServeHTTP", c.Sig, args...)
+		}
+		p := newPassage(m, l, nil, func(args []*flow.Value) *flow.Value { return serve(handler, args) })
+		next := m.NativeFunc(func(c *flow.Call) *flow.Value { return p.next(c.Args) })
+		return p.through(c.Args, func() *flow.Value { return serve(apply(next), c.Args) })
+	})
 }
 
 var (

@@ -295,9 +295,13 @@ func routePoints(path string, hops []hop, server *flow.Value) []*Point {
 	if len(methods) == 0 {
 		methods = []string{anyMethod}
 	}
+	chain := server
+	for _, h := range hops {
+		chain = flow.Term(flow.Tuple, "", chain, chainOf(h.route.handler, h.layers))
+	}
 	points := make([]*Point, len(methods))
 	for i, method := range methods {
-		points[i] = &Point{Kind: result.Route, Name: routeName(method, path), Place: leaf.place, serve: serve}
+		points[i] = &Point{Kind: result.Route, Name: routeName(method, path), Place: leaf.place, Chain: chain.ID, serve: serve}
 	}
 	return points
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/idemlint/idemlint/internal/callgraph"
+	"github.com/idemlint/idemlint/internal/cond"
 	"github.com/idemlint/idemlint/internal/flow"
 	"github.com/idemlint/idemlint/internal/libs"
 	"github.com/idemlint/idemlint/internal/result"
@@ -38,15 +39,15 @@ func gather(c *flow.Call) *flow.Value {
 	all := &interceptors{}
 	adds := strings.Contains(c.Name(), "Interceptor") || strings.Contains(c.Name(), "UnaryServer")
 	for i, arg := range c.Args {
-		elements := []flow.Element{{Value: arg, Path: c.Path}}
+		elements := []flow.Element{{Value: arg, Path: cond.True}}
 		if c.Sig.Variadic() && i == len(c.Args)-1 {
 			elements = c.Elements(arg)
 		}
 		for _, e := range elements {
-			if inner, ok := c.Under(e.Path, e.Value).Unboxed().Object.(*interceptors); ok {
+			if inner, ok := c.Narrow(e.Value).Unboxed().Object.(*interceptors); ok {
 				all.layers = append(all.layers, inner.layers...)
 			} else if adds {
-				all.layers = append(all.layers, layer{value: e.Value, path: e.Path})
+				all.layers = append(all.layers, layer{value: e.Value, path: c.And(c.Path, e.Path)})
 			}
 		}
 	}
@@ -118,13 +119,10 @@ func addGRPC(c *flow.Call, procedure string, server, service *flow.Value, unary 
 			return callService(m, m.Adopt(service), goName(procedure), c.Args)
 		})
 		for i := len(layers) - 1; i >= 0; i-- {
-			inner, interceptor := handler, m.Adopt(layers[i].value)
-			if !m.IsResolved(interceptor) {
-				continue
-			}
-			handler = m.NativeFunc(func(c *flow.Call) *flow.Value { return m.Apply(interceptor, toAnswer, c.Arg(0), c.Arg(1), info, inner) })
-			if layers[i].optional {
-				handler = m.Either(handler, inner)
+			if interceptor := m.Adopt(layers[i].value); m.IsResolved(interceptor) {
+				handler = wrapOne(m, layers[i], handler, func(next *flow.Value) *flow.Value {
+					return m.NativeFunc(func(c *flow.Call) *flow.Value { return m.Apply(interceptor, toAnswer, c.Arg(0), c.Arg(1), info, next) })
+				})
 			}
 		}
 		return m.Apply(handler, toAnswer, incomingContext(m), incoming(m, "request"))
@@ -149,8 +147,15 @@ type callInfo struct {
 }
 
 func (i callInfo) Field(name string) *flow.Value {
-	if name == "FullMethod" {
+	if name == "FullMethod" || name == "Procedure" {
 		return flow.String(i.procedure)
+	}
+	return nil
+}
+
+func (i callInfo) Method(c *flow.Call) *flow.Value {
+	if c.Name() == "Spec" {
+		return c.Wrap(i, c.ResultType(0))
 	}
 	return nil
 }
@@ -180,7 +185,9 @@ func addConnect(c *flow.Call, procedure string, method func(*flow.Machine, []*fl
 			enterHandler(m)
 			return method(m, c.Args)
 		})
-		return m.Apply(wrap(m, layers, handler, "WrapUnary"), toAnswer, incomingContext(m), incoming(m, "request"))
+		request := incoming(m, "request")
+		request.Object = callInfo{procedure: procedure}
+		return m.Apply(wrap(m, layers, handler, "WrapUnary"), toAnswer, incomingContext(m), request)
 	})
 }
 

@@ -60,9 +60,12 @@ func (m *Machine) adopt(v *Value, id uint64, t types.Type, settled bool) *Value 
 		return state()
 	case Pointer, Map, Native:
 		return v
-	case Choice:
-		adopted = m.adoptChoice(v, id, t, settled)
-	case Struct, Boxed, Func, Link, List, Concat, Tuple, Error, Result:
+	case Link:
+		if v.Name == entryName && settled && v.Origin == 0 {
+			return v
+		}
+		fallthrough
+	case Struct, Boxed, Func, List, Concat, Tuple, Error, Result:
 		if v.Event != nil {
 			return state()
 		}
@@ -78,6 +81,8 @@ func (m *Machine) adopt(v *Value, id uint64, t types.Type, settled bool) *Value 
 			whole.Origin = whole.Origin&^fromPath | FromState
 		}
 		adopted = &whole
+	case Choice:
+		adopted = m.adoptChoice(v, id, t, settled)
 	default:
 		adopted = state()
 		adopted.ID, adopted.Name, adopted.holder = v.ID, v.Name, v.holder

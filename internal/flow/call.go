@@ -129,7 +129,7 @@ func (c *Call) Proceed() *Value {
 	}
 	limit := m.limit
 	// A callee may not starve those that come after it.
-	m.limit -= max(0, limit-m.steps) / 12
+	m.limit -= max(0, limit-m.spent()) / 12
 	result := m.enter(c.body, c.bindings, args)
 	m.limit = limit
 	return result
@@ -138,6 +138,7 @@ func (c *Call) Proceed() *Value {
 const (
 	maxDepth      = 96
 	maxPlainDepth = 6
+	checkerCost   = 120
 	cheapCost     = 400
 	heavyCost     = 6_000
 	maxHeavyCalls = 3
@@ -151,8 +152,8 @@ func (m *Machine) worthEntering(fn *callgraph.Func, args []*Value) bool {
 	if f.Depth >= maxDepth || m.isRecursive(fn, args) || fn.Double {
 		return false
 	}
-	if m.steps > m.limit {
-		return fn.Cost <= cheapCost && m.steps < 2*m.limit
+	if m.spent() > m.limit {
+		return fn.Cost <= cheapCost && m.spent() < 2*m.limit
 	}
 	switch reach := fn.Reach &^ callgraph.Unknown; {
 	case fn.IsWrapper() || hasCallback(args):
@@ -163,10 +164,49 @@ func (m *Machine) worthEntering(fn *callgraph.Func, args []*Value) bool {
 		return true
 	case reach != 0:
 		return fn.Cost <= heavyCost || m.entered[fn] < maxHeavyCalls
-	case fn.SSA.Signature.Results().Len() == 0 && !fn.Mutates:
-		return fn.Reach != 0 && f.plain < maxPlainDepth
+	case fn.CallsBack && fn.SSA.Parent() != nil:
+		return true
+	case fn.Reach != 0:
+	case fn.SSA.Signature.Results().Len() == 0 && (!fn.Mutates || !slices.ContainsFunc(args, m.isChangeable)):
+		return false
+	case fn.Cost > checkerCost && m.onlyChecks(fn, args):
+		return false
+	case f.Func.Reach&^callgraph.Unknown == callgraph.Supports && !m.inserted:
+		// How an error is worded for the client matters only once there may have been a duplicate.
+		return false
 	}
 	return f.plain < maxPlainDepth
+}
+
+// onlyChecks reports whether fn gives only a yes, a no or a complaint about things that no access has yielded.
+func (m *Machine) onlyChecks(fn *callgraph.Func, args []*Value) bool {
+	results := fn.SSA.Signature.Results()
+	if results.Len() != 1 || !isBasic(results.At(0).Type(), types.IsBoolean) && !(IsError(results.At(0).Type()) && returnsNil(fn.SSA)) {
+		return false
+	}
+	return !slices.ContainsFunc(args, func(v *Value) bool {
+		return v.Kind == Error || m.Content(v).Has(FromRow|FromFault|FromResponse|FromLoop) || fn.Mutates && m.IsPrivate(v)
+	})
+}
+
+func returnsNil(fn *ssa.Function) bool {
+	return slices.ContainsFunc(fn.Blocks, func(b *ssa.BasicBlock) bool {
+		ret, ok := b.Instrs[len(b.Instrs)-1].(*ssa.Return)
+		if !ok {
+			return false
+		}
+		_, isNil := ret.Results[0].(*ssa.Const)
+		return isNil
+	})
+}
+
+// isChangeable reports whether what a callee stores through v may matter to this request.
+func (m *Machine) isChangeable(v *Value) bool {
+	v = v.Unboxed()
+	if v.cell != nil {
+		return v.Kind != List && v.cell.owner == m.heap && !v.cell.root().shared
+	}
+	return v.Kind != Const && v.Kind != Concat && v.Kind != Link && v.Has(FromRow|FromRequest) || v.Kind == Choice
 }
 
 // isRecursive allows a function twice on the stack where it is given other callbacks, as a transaction helper is.
@@ -196,11 +236,19 @@ func hasCallback(args []*Value) bool {
 
 // skip stands in for a function of the module that is not followed here.
 func (c *Call) skip() *Value {
-	if c.body.Reach&callgraph.Acts != 0 && !c.declaring && !c.onStack(c.body) {
+	acts := c.body.Reach&callgraph.Acts != 0 && !c.onStack(c.body) || c.body.CallsBack && slices.ContainsFunc(slices.Concat(c.Args, c.bindings), c.mayAct)
+	if acts && !c.declaring {
 		c.Emit(&Event{Verb: Unresolved, Name: c.Callee.String() + " is too deep to follow from here"})
-		c.skipped = append(c.skipped, c.body)
 	}
 	return c.results(c.inputs())
+}
+
+// mayAct reports whether v is, or is a variable that holds, a function that may have an effect.
+func (m *Machine) mayAct(v *Value) bool {
+	if v.Kind == Pointer {
+		v = m.Load(v)
+	}
+	return v.Kind == Func && (v.Fn == nil || m.Graph.Func(v.Fn).CallsBack || m.Graph.Func(v.Fn).Reach&callgraph.Acts != 0)
 }
 
 func (m *Machine) onStack(fn *callgraph.Func) bool {
@@ -245,7 +293,7 @@ func (m *Machine) apply(fn *Value, sig *types.Signature, source ssa.Value, args 
 	switch fn = m.Narrow(fn.Unboxed()); {
 	case fn.Kind == Choice:
 		if targets := m.targets(fn); len(targets) > 0 {
-			return m.Cases(targets, func(fn *Value) *Value { return m.apply(fn, sig, source, args) })
+			return m.callEach(fn, targets, func(fn *Value) *Value { return m.apply(fn, sig, source, args) })
 		}
 	case fn.Fn != nil:
 		return m.callFunction(fn.Fn, fn.Args, args)
@@ -258,7 +306,7 @@ func (m *Machine) apply(fn *Value, sig *types.Signature, source ssa.Value, args 
 		for i, f := range found {
 			options[i] = Closure(f)
 		}
-		return m.Cases(m.pick(fn, options), func(f *Value) *Value { return m.callFunction(f.Fn, nil, args) })
+		return m.pick(fn, options, func(i int) *Value { return m.callFunction(found[i], nil, args) })
 	}
 	if result := m.library.Unknown(c); result != nil {
 		return result
@@ -320,21 +368,60 @@ func isParameter(v ssa.Value) bool {
 
 const maxTargets = 24
 
-// pick splits the current path among options, in the same way each time for one subject.
-func (m *Machine) pick(subject *Value, options []*Value) []Alternative {
-	alternatives := make([]Alternative, 0, len(options))
-	rest := m.Path
+// maxRecalled is the most options among which a subject is taken to choose alike at every call.
+const maxRecalled = 3
+
+// pick runs each of the options on its own part of the current path, and joins the results. Each option's variable is
+// made just before its own, which keeps the conditions small.
+func (m *Machine) pick(subject *Value, options []*Value, each func(i int) *Value) *Value {
+	var result *Value
+	rest, after := m.Path, cond.False
 	for i, option := range options {
 		path := rest
-		if i < len(options)-1 {
-			is := m.atom(Arbitrary, Term(Result, "is", subject, option), nil)
+		if m.Path = rest; i < len(options)-1 {
+			relation := Arbitrary
+			if len(options) > maxRecalled {
+				relation = IsTrue
+			}
+			test := Term(Result, "is", subject, option)
+			test.Origin = 0
+			is := m.atom(relation, test, nil)
 			path, rest = m.And(rest, is), m.And(rest, is.Not())
 		}
-		if path != cond.False {
-			alternatives = append(alternatives, Alternative{option, path})
+		if m.Path = path; path != cond.False {
+			if v := each(i); m.Path != cond.False {
+				result, after = m.Choose(path, v, result), m.Or(after, m.Path)
+			}
 		}
 	}
-	return alternatives
+	m.Path = after
+	return cmp.Or(result, Void)
+}
+
+// callEach makes a call for each thing that its receiver or function may be. Values of one type share a call.
+func (m *Machine) callEach(subject *Value, targets []Alternative, each func(*Value) *Value) *Value {
+	var kinds []Alternative
+	for _, alt := range targets {
+		at := slices.IndexFunc(kinds, func(known Alternative) bool {
+			return known.Kind == Boxed && alt.Kind == Boxed && types.Identical(known.Type, alt.Type)
+		})
+		if at < 0 {
+			kinds = append(kinds, alt)
+		} else {
+			kinds[at] = Alternative{Box(alt.Type, m.Choose(alt.Path, alt.Args[0], kinds[at].Args[0])), m.Or(alt.Path, kinds[at].Path)}
+		}
+	}
+	if len(kinds) == 1 {
+		return each(kinds[0].Value)
+	}
+	if len(kinds) <= maxRecalled && !m.isStale(subject) {
+		return m.Cases(kinds, each)
+	}
+	options := make([]*Value, len(kinds))
+	for i, kind := range kinds {
+		options[i] = kind.Value
+	}
+	return m.pick(subject, options, func(i int) *Value { return each(options[i]) })
 }
 
 func (m *Machine) callFunction(fn *ssa.Function, bindings, args []*Value) *Value {
@@ -412,7 +499,7 @@ func (m *Machine) invoke(recv *Value, t types.Type, method *types.Func, args []*
 	switch {
 	case recv.Kind == Choice && !IsContext(t):
 		if targets := m.targets(recv); len(targets) > 0 {
-			return m.Cases(targets, func(recv *Value) *Value { return m.invoke(recv, t, method, args) })
+			return m.callEach(recv, targets, func(recv *Value) *Value { return m.invoke(recv, t, method, args) })
 		}
 	case recv.Kind == Boxed:
 		if target := m.Graph.Method(recv.Type, method); target.Callee != nil {
@@ -463,13 +550,9 @@ func (c *Call) reachAny(targets []callgraph.Target) *Value {
 	}
 	options := make([]*Value, len(outer))
 	for i, target := range outer {
-		options[i] = Box(target.Type, Int(i))
-		options[i].ID = Box(target.Type, NilValue).ID
+		options[i] = Box(target.Type, NilValue)
 	}
-	return c.Cases(c.pick(c.Recv, options), func(option *Value) *Value {
-		i, _ := option.Int()
-		return c.reach(outer[i], c.Recv)
-	})
+	return c.pick(c.Recv, options, func(i int) *Value { return c.reach(outer[i], c.Recv) })
 }
 
 func (m *Machine) builtin(name string, call *ssa.CallCommon, args []*Value) *Value {

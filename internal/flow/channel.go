@@ -44,7 +44,7 @@ func (m *Machine) Deliver(t types.Type, broker bool) *Value {
 
 // selectCase returns the tuple (index, ok, received...).
 func (m *Machine) selectCase(instr *ssa.Select) *Value {
-	parts := []*Value{nil, Truth(m.newVar(Atom{}))}
+	parts := []*Value{nil, Truth(m.Toss())}
 	channels, order := make([]*Value, len(instr.States)), make([]int, len(instr.States))
 	for i, state := range instr.States {
 		channels[i], order[i] = m.Narrow(m.get(state.Chan)), i

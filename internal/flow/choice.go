@@ -14,7 +14,7 @@ func (m *Machine) Choose(test cond.Cond, a, b *Value) *Value {
 	case test == cond.False:
 		return b
 	case a.Kind == Bool && b.Kind == Bool:
-		return Truth(m.If(test, a.When, b.When))
+		return m.dated(Truth(m.If(test, a.When, b.When)))
 	case a.Kind == Tuple && b.Kind == Tuple && len(a.Args) == len(b.Args):
 		parts := make([]*Value, len(a.Args))
 		for i := range parts {
@@ -25,8 +25,25 @@ func (m *Machine) Choose(test cond.Cond, a, b *Value) *Value {
 	return &Value{
 		Kind: Choice, When: test, Args: []*Value{a, b},
 		Origin: a.Origin | b.Origin | fromPath, height: max(a.height, b.height) + 1,
-		ID: mix(mix(uint64(test), a.ID), b.ID),
+		ID: mix(mix(uint64(test), a.ID), b.ID), born: cond.Var(len(m.atoms)),
 	}
+}
+
+// dated notes when a new Bool was made.
+func (m *Machine) dated(v *Value) *Value {
+	if !v.IsConstant() {
+		v.born = cond.Var(len(m.atoms))
+	}
+	return v
+}
+
+// like returns a or b, chosen as and when the choice was.
+func (m *Machine) like(choice, a, b *Value) *Value {
+	result := m.Choose(choice.When, a, b)
+	if result != a && result != b && result.born != 0 {
+		result.born = choice.born
+	}
+	return result
 }
 
 // Either returns a value that is a or b, for a reason that is not known.
@@ -34,8 +51,11 @@ func (m *Machine) Either(a, b *Value) *Value {
 	if b == nil || a.ID == b.ID {
 		return a
 	}
-	return m.Choose(m.newVar(Atom{}), a, b)
+	return m.Choose(m.Toss(), a, b)
 }
+
+// Toss returns a new variable that stands for nothing known.
+func (m *Machine) Toss() cond.Cond { return m.newVar(Atom{}) }
 
 // Narrow strips the choices that the current path has already made.
 func (m *Machine) Narrow(v *Value) *Value { return m.Under(m.Path, v) }
@@ -55,18 +75,24 @@ func (m *Machine) Under(path cond.Cond, v *Value) *Value {
 	return v
 }
 
-// Alternative is one of the things that a value may be.
+// Alternative is one of the things that a value may be, on the part of the path where Path holds.
 type Alternative struct {
 	*Value
 	Path cond.Cond
 }
 
 // Alternatives returns what v may be on the current path.
-func (m *Machine) Alternatives(v *Value) []Alternative { return m.AlternativesUnder(m.Path, v) }
+func (m *Machine) Alternatives(v *Value) []Alternative {
+	leaves, _ := m.spread(m.Path, v, false)
+	return leaves
+}
 
-// AlternativesUnder returns what v may be on path.
+// AlternativesUnder returns what v may be on path. Each one's Path lies within that.
 func (m *Machine) AlternativesUnder(path cond.Cond, v *Value) []Alternative {
 	leaves, _ := m.spread(path, v, false)
+	for i := range leaves {
+		leaves[i].Path = m.And(path, leaves[i].Path)
+	}
 	return leaves
 }
 
@@ -95,34 +121,40 @@ func Then(prev *Value, name string, args ...*Value) *Value {
 
 // spread goes down v, highest first, so that each shared part is visited once, with all the paths that lead to it.
 func (m *Machine) spread(path cond.Cond, v *Value, throughLinks bool) (leaves []Alternative, steps []Step) {
-	pending := []Alternative{{v, path}}
-	push := func(v *Value, path cond.Cond) {
-		if path == cond.False {
-			return
-		}
+	if v.Kind != Choice && !throughLinks {
+		return []Alternative{{v, cond.True}}, nil
+	}
+	pending := []Alternative{{v, cond.True}}
+	push := func(v *Value, when cond.Cond) {
 		at := len(pending)
 		for ; at > 0 && pending[at-1].height >= v.height; at-- {
 			if known := &pending[at-1]; known.ID == v.ID {
-				known.Path = m.Or(known.Path, path)
+				known.Path = m.Or(known.Path, when)
 				return
 			}
 		}
-		pending = slices.Insert(pending, at, Alternative{v, path})
+		pending = slices.Insert(pending, at, Alternative{v, when})
 	}
 	for len(pending) > 0 {
 		next := pending[len(pending)-1]
 		pending = pending[:len(pending)-1]
 		m.steps++
-		switch v := m.Under(next.Path, next.Value); {
+		if next.Path != cond.True && m.Implies(path, next.Path) {
+			next.Path = cond.True
+		}
+		switch v := m.Under(path, next.Value); {
 		case v != next.Value:
 			push(v, next.Path)
 		case v.Kind == Choice:
-			push(v.Args[0], m.And(next.Path, v.When))
-			push(v.Args[1], m.And(next.Path, v.When.Not()))
+			for i, when := range []cond.Cond{v.When, v.When.Not()} {
+				if when = m.And(next.Path, when); next.Path == cond.True || m.Meets(path, when) {
+					push(v.Args[i], when)
+				}
+			}
 		case throughLinks && v.Kind == Boxed:
 			push(v.Args[0], next.Path)
 		case throughLinks && v.Kind == Link:
-			steps = append(steps, Step{Name: v.Name, Args: v.Args[1:], Link: v, Path: next.Path, Always: next.Path == path})
+			steps = append(steps, Step{Name: v.Name, Args: v.Args[1:], Link: v, Path: next.Path, Always: next.Path == cond.True})
 			push(v.Args[0], next.Path)
 		default:
 			leaves = append(leaves, next)
@@ -134,9 +166,11 @@ func (m *Machine) spread(path cond.Cond, v *Value, throughLinks bool) (leaves []
 // Cases runs each for every alternative, on that alternative's path, and joins the results.
 func (m *Machine) Cases(alternatives []Alternative, each func(*Value) *Value) *Value {
 	var result *Value
-	after := cond.False
+	path, after := m.Path, cond.False
 	for _, alt := range alternatives {
-		m.Path = alt.Path
+		if m.Path = m.And(path, alt.Path); m.Path == cond.False {
+			continue
+		}
 		if v := each(alt.Value); m.Path != cond.False {
 			result = m.Choose(alt.Path, v, result)
 			after = m.Or(after, m.Path)
@@ -170,7 +204,7 @@ func (m *Machine) Each(v *Value, f func(*Value) *Value) *Value {
 		if !ok {
 			m.steps++
 			if v.Kind == Choice {
-				result = m.Choose(v.When, apply(v.Args[0]), apply(v.Args[1]))
+				result = m.like(v, apply(v.Args[0]), apply(v.Args[1]))
 			} else {
 				result = f(v)
 			}
@@ -185,6 +219,7 @@ func (m *Machine) Each(v *Value, f func(*Value) *Value) *Value {
 // argument, and then shares the work.
 func (m *Machine) Where(v *Value, test func(v *Value, ask func(*Value) cond.Cond) cond.Cond) cond.Cond {
 	var done map[*Value]cond.Cond
+	read := m.selector(v)
 	var ask func(*Value) cond.Cond
 	ask = func(v *Value) cond.Cond {
 		if v.Kind != Choice {
@@ -195,12 +230,24 @@ func (m *Machine) Where(v *Value, test func(v *Value, ask func(*Value) cond.Cond
 			if done == nil {
 				done = map[*Value]cond.Cond{}
 			}
+			defer m.fanOut()()
 			m.steps++
 			done[v] = cond.False // an error may wrap itself
-			result = m.If(v.When, ask(v.Args[0]), ask(v.Args[1]))
+			switch when := read(v.When); when {
+			case cond.True:
+				result = ask(v.Args[0])
+			case cond.False:
+				result = ask(v.Args[1])
+			default:
+				result = m.If(when, ask(v.Args[0]), ask(v.Args[1]))
+			}
 			done[v] = result
 		}
 		return result
 	}
-	return ask(v)
+	answer := cond.False
+	if !m.untangle(v, func() { answer = ask(v) }) {
+		return m.Toss()
+	}
+	return answer
 }

@@ -17,6 +17,7 @@ type code struct {
 	body      []unit
 	// escapes marks the registers that are set in a loop and read after it.
 	escapes []bool
+	joins   map[*ssa.Call]joinKey
 }
 
 // unit is a block, or a loop that starts with it.
@@ -46,6 +47,7 @@ func (p *Program) codeOf(fn *ssa.Function) *code {
 	for _, l := range loops {
 		c.study(l)
 	}
+	c.findJoins()
 	p.code.Store(fn, c)
 	return c
 }

@@ -30,7 +30,7 @@ func (m *Machine) Elements(v *Value) []Element {
 	roots, steps := m.Chain(v)
 	var elements []Element
 	for _, root := range roots {
-		always := root.Path == m.Path
+		always := root.Path == cond.True
 		if n, known := root.length(); known {
 			for i := range n {
 				c := m.own(root.cell)
@@ -175,7 +175,7 @@ func (m *Machine) oneOf(elements []Element, whole *Value) *Value {
 	for _, e := range elements[1:] {
 		chosen := e.Path
 		if m.Meets(present, e.Path) {
-			chosen = m.And(e.Path, m.Or(present.Not(), m.newVar(Atom{})))
+			chosen = m.Toss()
 		}
 		joined, present = m.Choose(chosen, e.Value, joined), m.Or(present, e.Path)
 	}
@@ -219,14 +219,7 @@ func (m *Machine) entries(v *Value) (entries []Entry, unknown *Value) {
 
 // Put sets a key of the map v.
 func (m *Machine) Put(v, key, value *Value) {
-	m.through(v.Unboxed(), func(v *Value) *Value {
-		c := m.cellOf(v, nil)
-		if c.root().shared {
-			m.Share(value)
-		}
-		m.write(c, Then(m.read(c), entryName, key, value))
-		return Void
-	})
+	m.change(v, value, func(c *cell) *Value { return Then(m.read(c), entryName, key, value) })
 }
 
 // Get returns the value of a key in the map v, whose values are of type t, and where it is present.
@@ -235,6 +228,9 @@ func (m *Machine) Get(v, key *Value, t types.Type) (*Value, cond.Cond) {
 		return ZeroOf(t), cond.False
 	}
 	key = m.Narrow(key)
+	if found := m.lookUpConstant(v, key); found != nil {
+		return found, cond.True
+	}
 	entries, unknown := m.entries(v)
 	if !key.IsConstant() && len(entries) > maxJoined {
 		entries, unknown = nil, v
@@ -245,14 +241,34 @@ func (m *Machine) Get(v, key *Value, t types.Type) (*Value, cond.Cond) {
 		value.Type = t
 		present = m.Holds(Term(Result, "has", value))
 	}
+	if key.Kind == Choice {
+		defer m.fanOut()()
+	}
 	for _, e := range entries {
-		hit := m.Equal(key, e.Key)
+		// Two keys that are not known are taken to be one if they come from the same place.
+		hit := cond.Of(Shares(key, e.Key))
+		if key.IsConstant() || e.Key.IsConstant() {
+			hit = m.Equal(key, e.Key)
+		}
 		if !e.Always {
 			hit = m.And(hit, e.Path)
 		}
 		value, present = m.Choose(hit, e.Value, value), m.Or(present, hit)
 	}
 	return value, present
+}
+
+// lookUpConstant is the quick way into a table that is the same on every path. It returns nil for any other.
+func (m *Machine) lookUpConstant(v, key *Value) *Value {
+	if v.Kind != Map || key.Kind != Const {
+		return nil
+	}
+	for link := m.own(v.cell).value; link.Kind == Link && link.Args[1].Kind == Const; link = link.Args[0] {
+		if link.Args[1].ID == key.ID {
+			return link.Args[2]
+		}
+	}
+	return nil
 }
 
 // cursor is the state of a range over a map or string.
@@ -268,7 +284,7 @@ func (m *Machine) newCursor(over *Value) *Value {
 	if c.over.Kind != Nil {
 		var unknown *Value
 		if c.entries, unknown = m.entries(c.over); unknown != nil {
-			c.entries = append(c.entries, Entry{Key: Part(unknown, "key", nil), Value: Part(unknown, "[]", nil), Path: m.Path})
+			c.entries = append(c.entries, Entry{Key: Part(unknown, "key", nil), Value: Part(unknown, "[]", nil), Path: cond.True})
 		}
 	}
 	c.exact = len(c.entries) <= maxTurns && !slices.ContainsFunc(c.entries, func(e Entry) bool { return !e.Always || !e.Key.IsConstant() })

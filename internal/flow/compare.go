@@ -48,24 +48,10 @@ func (m *Machine) newVar(meaning Atom) cond.Cond {
 	return meaning.Cond
 }
 
-// atom returns the one variable for a test, so that two tests of one thing agree.
-func (m *Machine) atom(relation Relation, left, right *Value) cond.Cond {
-	key := mix(uint64(relation), left.ID)
-	if right != nil {
-		key = mix(key, right.ID)
-	}
-	c, ok := m.tests[key]
-	if !ok {
-		c = m.newVar(Atom{Relation: relation, Left: left, Right: right})
-		m.tests[key] = c
-	}
-	return c
-}
-
 // Holds returns where the Boolean v is true.
 func (m *Machine) Holds(v *Value) cond.Cond {
-	if v.Kind == Bool {
-		return v.When
+	if v.Kind == Bool && !v.IsConstant() {
+		return m.selector(v)(v.When)
 	}
 	return m.Where(m.Narrow(v), func(v *Value, ask func(*Value) cond.Cond) cond.Cond {
 		switch v.Kind {
@@ -86,10 +72,10 @@ func (m *Machine) IsNil(v *Value) cond.Cond {
 	case Nil:
 		return cond.True
 	case Choice:
-		if v.isNil == 0 {
-			v.isNil = m.If(v.When, m.IsNil(v.Args[0]), m.IsNil(v.Args[1])) + 1
+		if m.isStale(v) {
+			return m.Where(v, func(v *Value, _ func(*Value) cond.Cond) cond.Cond { return m.IsNil(v) })
 		}
-		return v.isNil - 1
+		return m.choiceIsNil(v)
 	case Rows:
 		return v.Event.Missed
 	case Symbol, Field, Result, Column:
@@ -98,6 +84,17 @@ func (m *Machine) IsNil(v *Value) cond.Cond {
 		}
 	}
 	return cond.False
+}
+
+func (m *Machine) choiceIsNil(v *Value) cond.Cond {
+	if v.Kind != Choice {
+		return m.IsNil(v)
+	}
+	if v.isNil == 0 {
+		defer m.fanOut()()
+		v.isNil = m.If(v.When, m.choiceIsNil(v.Args[0]), m.choiceIsNil(v.Args[1])) + 1
+	}
+	return v.isNil - 1
 }
 
 // IsEmpty returns where v is its type's zero value.
@@ -193,17 +190,17 @@ func (v *Value) isCount() bool {
 func (m *Machine) binary(op token.Token, a, b *Value, t types.Type) *Value {
 	switch op {
 	case token.EQL:
-		return Truth(m.Equal(a, b))
+		return m.dated(Truth(m.Equal(a, b)))
 	case token.NEQ:
-		return Truth(m.Equal(a, b).Not())
+		return m.dated(Truth(m.Equal(a, b).Not()))
 	case token.LSS:
-		return Truth(m.Less(a, b))
+		return m.dated(Truth(m.Less(a, b)))
 	case token.GTR:
-		return Truth(m.Less(b, a))
+		return m.dated(Truth(m.Less(b, a)))
 	case token.LEQ:
-		return Truth(m.Less(b, a).Not())
+		return m.dated(Truth(m.Less(b, a).Not()))
 	case token.GEQ:
-		return Truth(m.Less(a, b).Not())
+		return m.dated(Truth(m.Less(a, b).Not()))
 	}
 	if isBasic(t, types.IsString) {
 		return m.Join(a, b)

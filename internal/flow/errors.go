@@ -3,6 +3,7 @@ package flow
 import (
 	"go/types"
 
+	"github.com/idemlint/idemlint/internal/callgraph"
 	"github.com/idemlint/idemlint/internal/cond"
 )
 
@@ -50,6 +51,9 @@ func (m *Machine) sameError(a, b *Value) cond.Cond {
 		// A sentinel that is a constant, as redis.Nil is, goes by its text.
 		return cond.Of(b.Args[0].Kind == Const && a.matches(b.Args[0]))
 	case Symbol, Field, Result:
+		if b.Name == libraryError && a.Name == "" {
+			return cond.False
+		}
 		if a.Object == nil || !b.Has(FromState) {
 			return m.And(m.IsNil(b).Not(), m.atom(Equals, b, a))
 		}
@@ -133,6 +137,7 @@ func (m *Machine) ErrorAs(err *Value, t types.Type) (*Value, cond.Cond) {
 		done[v] = found
 		switch {
 		case v.Kind == Choice:
+			defer m.fanOut()()
 			found = m.Choose(v.When, find(v.Args[0]), find(v.Args[1]))
 		case len(done) <= maxUnwraps*4:
 			found = m.assert(v, t)
@@ -145,7 +150,11 @@ func (m *Machine) ErrorAs(err *Value, t types.Type) (*Value, cond.Cond) {
 		done[v] = found
 		return found
 	}
-	found := find(m.Narrow(err))
+	err = m.Narrow(err)
+	var found *Value
+	if !m.untangle(err, func() { found = find(err) }) {
+		return m.Unknown(t, err.Origin&FromFault), m.Toss()
+	}
 	return found.Args[0], m.Holds(found.Args[1])
 }
 
@@ -182,6 +191,8 @@ func (m *Machine) assert(v *Value, t types.Type) *Value {
 		return answer(cond.Of(toInterface && types.Implements(errorType, iface)), v)
 	case v.Kind == Native || v.Kind == Link || v.Kind == Column || v.Kind == Row:
 		return answer(cond.True, v)
+	case v.Name == libraryError && !toInterface && callgraph.Named(t) != nil && m.Graph.Owns(callgraph.Named(t).Obj().Pkg()):
+		return answer(cond.False, v)
 	case v.Has(FromContext) && m.library.IsHandle(t):
 		// Whoever starts a transaction puts it in the context, and is followed from there.
 		return answer(cond.False, v)

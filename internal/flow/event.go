@@ -199,6 +199,7 @@ func (m *Machine) Rollback(tx *Tx) { tx.Closed = m.Or(tx.Closed, m.Path) }
 func (m *Machine) Emit(e *Event) *Event {
 	e.Place, e.Seq, e.Path = m.Here(), len(m.events), m.Path
 	m.events = append(m.events, e)
+	m.inserted = m.inserted || e.Verb == Insert && e.Store == Database
 	return e
 }
 

@@ -29,6 +29,7 @@ type Frame struct {
 	arrivals  []cond.Cond // by block
 	deferred  []deferredCall
 	leaving   []exit
+	waiting   []waitingCall
 	spawning  bool // its current call starts a goroutine
 	plain     int  // how many frames in a row, ending here, reach no access
 }
@@ -62,11 +63,16 @@ func (m *Machine) enter(fn *callgraph.Func, bindings, args []*Value) *Value {
 	m.entered[fn]++
 	f.bind(m, bindings)
 	f.arrivals = make([]cond.Cond, len(fn.SSA.Blocks))
-	f.arrivals[0] = m.Path
+	entry := m.Path
+	f.arrivals[0] = entry
 
 	m.frame = f
-	m.run(f.code.body)
+	m.runBody(f)
 	m.leave(f)
+	// Where a mere computation panics or loops says nothing about the accesses.
+	if f.Returned != cond.False && f.Begin == len(m.events) && !slices.ContainsFunc(args, func(v *Value) bool { return v.Has(FromFault | FromRow) }) {
+		f.Returned = entry
+	}
 	m.frame, m.Path = f.Caller.Frame, f.Returned
 
 	f.End, f.registers, f.arrivals, f.deferred, f.leaving = len(m.events), nil, nil, nil, nil
@@ -88,12 +94,26 @@ func (f *Frame) bind(m *Machine, bindings []*Value) {
 		}
 	}
 	for i, free := range fn.FreeVars {
-		v := &Value{Kind: Symbol, Name: free.Name(), Type: free.Type(), Origin: FromState, ID: hashText(free.Name())}
 		if i < len(bindings) {
-			v = bindings[i]
+			f.registers[len(fn.Params)+i] = bindings[i]
+		} else {
+			f.registers[len(fn.Params)+i] = m.captured(free)
 		}
-		f.registers[len(fn.Params)+i] = v
 	}
+}
+
+// captured returns an unknown variable that a closure was made with.
+func (m *Machine) captured(free *ssa.FreeVar) *Value {
+	t := free.Type()
+	if free.Parent().Parent() != nil && IsPointer(t) {
+		t = Elem(t)
+	}
+	v := m.Parameter(free.Name(), t)
+	if IsPointer(t) && isService(t) {
+		v.Origin = FromState
+	}
+	v.ID = mix(hashText(free.Name()), hashText(callgraph.Outermost(free.Parent()).Name()))
+	return v
 }
 
 // noteHandOver remembers the calls by which a request may pass from an adapter to its handler.
@@ -249,3 +269,17 @@ func (f *Frame) Root() *Frame {
 	}
 	return f
 }
+
+// Depth returns how many calls are under way.
+func (m *Machine) Depth() int {
+	depth := 0
+	for f := m.frame; f != nil; f = f.Caller.Frame {
+		if !f.Func.IsWrapper() {
+			depth++
+		}
+	}
+	return depth
+}
+
+// ReturnedSoFar returns the paths on which the current call has returned already.
+func (m *Machine) ReturnedSoFar() cond.Cond { return m.frame.Returned }

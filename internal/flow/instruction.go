@@ -20,6 +20,12 @@ func (m *Machine) execute(instrs []ssa.Instruction) {
 		}
 		f.at = instr
 		switch instr := instr.(type) {
+		case *ssa.Call:
+			if _, joined := f.code.joins[instr]; joined {
+				f.waiting = append(f.waiting, waitingCall{instr, m.Path, instrs[i+1:]})
+				return
+			}
+			m.set(instr, m.dispatch(&instr.Call, m.get(instr.Call.Value), m.getAll(instr.Call.Args)))
 		case ssa.Value:
 			m.set(instr, m.evaluate(instr))
 		case *ssa.Store:
@@ -74,7 +80,7 @@ func Results(values ...*Value) *Value {
 
 func (m *Machine) branch(instr *ssa.If) {
 	test, path, block := m.Holds(m.get(instr.Cond)), m.Path, instr.Block()
-	then, otherwise := m.And(path, test), m.And(path, test.Not())
+	then, otherwise := m.split(test)
 	if then != cond.False && otherwise != cond.False {
 		m.branches = append(m.branches, Branch{m.Here(), len(m.events), path, then})
 	}
@@ -84,8 +90,6 @@ func (m *Machine) branch(instr *ssa.If) {
 
 func (m *Machine) evaluate(instr ssa.Value) *Value {
 	switch v := instr.(type) {
-	case *ssa.Call:
-		return m.dispatch(&v.Call, m.get(v.Call.Value), m.getAll(v.Call.Args))
 	case *ssa.Alloc:
 		return m.New(Elem(v.Type()), ZeroOf(Elem(v.Type())))
 	case *ssa.UnOp:
@@ -166,13 +170,13 @@ func (m *Machine) unary(instr *ssa.UnOp) *Value {
 	case token.MUL:
 		return m.Load(x)
 	case token.NOT:
-		return Truth(m.Holds(x).Not())
+		return m.dated(Truth(m.Holds(x).Not()))
 	case token.SUB:
 		return m.Arithmetic(token.SUB, zeroInt, x)
 	case token.ARROW:
 		received := m.receive(x, Elem(instr.X.Type()))
 		if instr.CommaOk {
-			return Term(Tuple, "", received, Truth(m.newVar(Atom{})))
+			return Term(Tuple, "", received, Truth(m.Toss()))
 		}
 		return received
 	}
@@ -180,6 +184,7 @@ func (m *Machine) unary(instr *ssa.UnOp) *Value {
 }
 
 func (m *Machine) typeAssert(instr *ssa.TypeAssert) *Value {
+	defer m.fanOut()()
 	answer := m.Each(m.Narrow(m.get(instr.X)), func(v *Value) *Value {
 		if !instr.CommaOk && v.Kind != Boxed && v.Kind != Error {
 			return Term(Tuple, "", v, truth)

@@ -104,9 +104,9 @@ func (m *Machine) runLoop(code *loopCode) {
 
 func (m *Machine) affordsTurn(turn int, l *Loop) bool {
 	if m.SetUp || m.declaring {
-		return turn <= maxSetUpTurns && m.steps < m.limit
+		return turn <= maxSetUpTurns && m.spent() < m.limit
 	}
-	return turn <= maxTurns && m.steps < m.limit && len(m.events)-l.Begin <= maxTurns
+	return turn <= maxTurns && m.spent() < m.limit && len(m.events)-l.Begin <= maxTurns
 }
 
 // runHeader reports whether the header knew that there was another element, and whether it made no access.

@@ -52,9 +52,8 @@ func NewProgram(graph *callgraph.Graph, library Library) *Program {
 	m := p.NewMachine(0)
 	p.globals, m.declaring = m.heap, true
 	for _, pkg := range graph.Program.Packages {
-		m.Path, m.limit = cond.True, m.steps+stepBudget
-		m.Allow(logicBudget)
-		m.attempt(func() { m.enter(graph.Func(pkg.SSA.Func("init")), nil, nil) })
+		m.Path, m.limit = cond.True, m.spent()+stepBudget
+		m.attempt(logicBudget, func() { m.enter(graph.Func(pkg.SSA.Func("init")), nil, nil) })
 	}
 	p.variables = map[*ssa.Global]*cell{}
 	for global, c := range m.globals {
@@ -88,17 +87,20 @@ type Machine struct {
 	adopted   map[*Value]*Value
 	states    map[reflect.Type]Object
 	declaring bool
+	inserted  bool // there has been an insert into a database
 
 	seed, serial uint64
 	atoms        []Atom // by variable
 	tests        map[uint64]cond.Cond
+	aliases      map[cond.Cond]cond.Cond
+	tangled      map[*Value]bool
+	fan          *fan
 	branches     []Branch
 	events       []*Event
 	loops        []*Loop
 	handOvers    []*Frame
 	spawns       []Spawn
 	entered      map[*callgraph.Func]int
-	skipped      []*callgraph.Func
 
 	frame        *Frame
 	loop         *Loop
@@ -123,13 +125,15 @@ type Spawn struct {
 // NewMachine returns a machine. Machines whose values meet need different seeds.
 func (p *Program) NewMachine(seed uint64) *Machine {
 	return &Machine{
-		Space: cond.NewSpace(logicBudget), Graph: p.Graph, Path: cond.True,
+		Space: cond.NewSpace(), Graph: p.Graph, Path: cond.True,
 		program: p, library: p.library, seed: mix(seed, 8), limit: stepBudget,
 		heap:    &heap{unknown: map[uint64]*cell{}, twins: map[*cell]*cell{}},
 		globals: map[*ssa.Global]*cell{},
 		adopted: map[*Value]*Value{},
 		atoms:   make([]Atom, 1, 32),
 		states:  map[reflect.Type]Object{},
+		aliases: map[cond.Cond]cond.Cond{},
+		tangled: map[*Value]bool{},
 		tests:   map[uint64]cond.Cond{},
 		entered: map[*callgraph.Func]int{},
 	}
@@ -139,29 +143,23 @@ func (p *Program) NewMachine(seed uint64) *Machine {
 func (m *Machine) Follow(start func() *Value) *Trace {
 	if m.SetUp {
 		m.limit = setUpStepBudget
-		m.Allow(logicBudget * 4)
 	}
 	t := &Trace{Machine: m, Result: Void}
-	t.Complete = m.attempt(func() { t.Result = start() })
+	t.Complete = m.attempt(4*workPerStep*m.limit, func() { t.Result = start() })
 	t.Returned, t.Events, t.Loops, t.Branches, t.HandOvers, t.Spawns = m.Path, m.events, m.loops, m.branches, m.handOvers, m.spawns
-	m.Path, m.frame, m.loop = cond.True, nil, nil
-	m.Allow(logicBudget)
+	m.Path = cond.True
 	return t
 }
 
 // attempt runs do, and reports whether it kept within the budget.
-func (m *Machine) attempt(do func()) (complete bool) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			if _, overflow := cause.(cond.Overflow); !overflow {
-				panic(cause)
-			}
-			m.frame, m.loop = nil, nil
-		}
-	}()
-	do()
-	return true
+func (m *Machine) attempt(budget int, do func()) (complete bool) {
+	complete = m.Within(budget, do)
+	m.frame, m.loop, m.fan = nil, nil, nil
+	return complete
 }
+
+// spent returns how much of the budget is used, by instructions and by logic.
+func (m *Machine) spent() int { return m.steps + m.Work()/workPerStep }
 
 func (m *Machine) newID() uint64 {
 	m.serial++

@@ -120,36 +120,85 @@ func (m *Machine) read(c *cell) *Value {
 	return v
 }
 
-func (m *Machine) write(c *cell, v *Value) {
-	if m.Path == c.born {
-		c.value = v
-	} else {
-		c.value = m.Choose(m.Path, v, c.value)
+// write stores v in c on the current path, where each of the choices that lead to c holds.
+func (m *Machine) write(c *cell, v *Value, choices ...cond.Cond) {
+	stored := v
+	for _, when := range slices.Backward(choices) {
+		stored = m.Choose(when, stored, c.value)
 	}
+	if m.Path != c.born {
+		stored = m.Choose(m.Path, stored, c.value)
+	}
+	c.value = stored
 	for whole := c; whole != nil && !whole.written; whole = whole.parent {
 		whole.written = true
 	}
 	for i, part := range c.parts {
 		if part != nil {
-			m.write(part, m.FieldOf(v, c.typ, i))
+			m.write(part, m.FieldOf(v, c.typ, i), choices...)
 		}
 	}
 }
 
-// targets returns the pointers that p may be. A path on which it is nil would have panicked.
+// targets returns what p may be, but for nil.
 func (m *Machine) targets(p *Value) []Alternative {
 	return slices.DeleteFunc(m.Alternatives(p), func(alt Alternative) bool { return alt.Kind == Nil })
 }
 
-// through applies f to each pointer that p may be.
+// through applies f to each pointer that p may be. A path on which it is nil would have panicked.
 func (m *Machine) through(p *Value, f func(*Value) *Value) *Value {
-	if p = m.Narrow(p); p.Kind != Choice && p.Kind != Nil {
-		return f(p)
+	var done map[*Value]*Value
+	var apply func(*Value) *Value
+	apply = func(p *Value) *Value {
+		switch p = m.Narrow(p); p.Kind {
+		case Nil:
+			return nil
+		case Choice:
+		default:
+			return f(p)
+		}
+		if result, ok := done[p]; ok {
+			return result
+		}
+		if m.steps++; done == nil {
+			done = map[*Value]*Value{}
+		}
+		a, b := apply(p.Args[0]), apply(p.Args[1])
+		result := b
+		if a != nil {
+			result = m.like(p, a, b)
+		}
+		done[p] = result
+		return result
 	}
-	path := m.Path
-	result := m.Cases(m.targets(p), f)
-	m.Path = path
-	return result
+	if result := apply(p); result != nil {
+		return result
+	}
+	return m.Unknown(nil, 0)
+}
+
+// maxStoreTargets is the most cells that one store changes.
+const maxStoreTargets = 24
+
+// change stores what update makes of each cell that p may point to.
+func (m *Machine) change(p, stored *Value, update func(*cell) *Value) {
+	left := maxStoreTargets
+	var visit func(p *Value, choices []cond.Cond)
+	visit = func(p *Value, choices []cond.Cond) {
+		switch p = m.Narrow(p.Unboxed()); {
+		case p.Kind == Nil || left == 0:
+		case p.Kind == Choice:
+			visit(p.Args[0], append(choices, p.When))
+			visit(p.Args[1], append(choices, p.When.Not()))
+		default:
+			c := m.cellOf(p, nil)
+			if left--; c.root().shared {
+				m.Share(stored)
+			}
+			m.write(c, update(c), choices...)
+		}
+	}
+	visit(p, nil)
 }
 
 // Load returns what p points to.
@@ -167,14 +216,7 @@ func (m *Machine) Load(p *Value) *Value {
 
 // Store makes p point to v.
 func (m *Machine) Store(p, v *Value) {
-	m.through(p.Unboxed(), func(p *Value) *Value {
-		c := m.cellOf(p, nil)
-		if c.root().shared {
-			m.Share(v)
-		}
-		m.write(c, v)
-		return Void
-	})
+	m.change(p, v, func(*cell) *Value { return v })
 }
 
 // Share notes that other requests can now reach what v points to.

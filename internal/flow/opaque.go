@@ -154,8 +154,15 @@ func (c *Call) opaqueError() *Value {
 			return c.Choose(c.IsNil(err), NilValue, c.NewError(ErrorText(err), err))
 		}
 	}
-	return c.Unknown(errorType, 0)
+	err := c.Unknown(errorType, 0)
+	if c.Callee != nil && !c.Callee.Own && !hasCallback(c.Args) {
+		err.Name = libraryError
+	}
+	return err
 }
+
+// libraryError names an unknown error that cannot be one of the module's own.
+const libraryError = "a library's error"
 
 func (m *Machine) unknownResults(sig *types.Signature, origin Origin) *Value {
 	results := make([]*Value, sig.Results().Len())

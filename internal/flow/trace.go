@@ -35,8 +35,7 @@ func (t *Trace) Steps() int { return t.steps }
 
 // Ask runs questions about the trace, and reports whether they kept within their budget.
 func (t *Trace) Ask(questions func()) bool {
-	t.Allow(logicBudget)
-	return t.attempt(questions)
+	return t.attempt(logicBudget, questions)
 }
 
 // Atoms returns the meanings of the variables; the index is the variable.

@@ -73,6 +73,7 @@ type Value struct {
 	Origin  Origin
 	When    cond.Cond
 	height  int32     // the length of the longest chain of choices and links below
+	born    cond.Var  // the newest variable when a Choice or Bool was made; 0 for one that is always recalled
 	isNil   cond.Cond // memo for a Choice, plus one
 	ID      uint64
 	Name    string
@@ -190,7 +191,7 @@ func ZeroOf(t types.Type) *Value {
 // Box puts v, of type t, in an interface.
 func Box(t types.Type, v *Value) *Value {
 	pkg, name := callgraph.TypeName(t)
-	return &Value{Kind: Boxed, Type: t, Args: []*Value{v}, Origin: v.Origin, ID: mix(mix(hashText(name), uint64(len(pkg))), v.ID)}
+	return &Value{Kind: Boxed, Type: t, Args: []*Value{v}, Origin: v.Origin, ID: mix(mix(hashText(name), hashText(pkg)), v.ID)}
 }
 
 // Unboxed returns what is in the interface v, or v itself.

@@ -38,7 +38,12 @@ func syncRule(_ *Library, callee *callgraph.Callee) *Rule {
 			return &Rule{Reach: callgraph.Reads | callgraph.Acts, Meaning: syncMap}
 		}
 	case "Once":
-		return computes(underLock)
+		return computes(func(c *flow.Call) *flow.Value {
+			if work := c.Arg(0); !c.SetUp && work.Fn != nil && c.Graph.Func(work.Fn).Reach == 0 {
+				return flow.Void
+			}
+			return underLock(c)
+		})
 	}
 	return nil
 }

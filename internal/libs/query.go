@@ -84,7 +84,7 @@ func (q *query) entries(v *flow.Value, add func(key string, value *flow.Value)) 
 	for _, entry := range entries {
 		if key, ok := entry.Key.Text(); ok {
 			q.maybe = maybe || !entry.Always
-			add(key, q.Under(entry.Path, entry.Value))
+			add(key, q.Narrow(q.Under(entry.Path, entry.Value)))
 		} else {
 			q.Partial = true
 		}

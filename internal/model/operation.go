@@ -79,14 +79,15 @@ func (op *Operation) Matches(e policy.Entry) bool {
 // judgeOperations finds the operations that the run serves, and reports whether all were judged within the budget.
 func (r *Run) judgeOperations(from root) (complete bool) {
 	switch {
-	case from.point != nil:
-		at := from.point.Place
-		if handler := entry.Handler(r.Trace); handler != nil && handler.IsWritten() {
-			at = flow.Place{Frame: handler}
-		} else if handler != nil && from.point.Kind == result.RPC && len(r.Effects) == 0 {
-			return true // a method that the service leaves unimplemented
+	case from.points != nil:
+		handler := entry.Handler(r.Trace)
+		for _, point := range from.points {
+			at := point.Place
+			if handler != nil && handler.IsWritten() {
+				at = flow.Place{Frame: handler}
+			}
+			r.addOperation(point.Kind, point.Name, at, 0, len(r.Events)).Point = point
 		}
-		r.addOperation(from.point.Kind, from.point.Name, at, 0, len(r.Events)).Point = from.point
 	case from.named:
 		r.addOperation(result.Function, "", flow.Place{Frame: r.HandOvers[0]}, 0, len(r.Events))
 	default:
@@ -97,11 +98,14 @@ func (r *Run) judgeOperations(from root) (complete bool) {
 		})
 	}
 	complete = true
-	for _, op := range r.Operations {
-		op.Verdict = &verdict.Verdict{}
-		judged := r.Ask(func() { op.Verdict = verdict.Judge(r.Study, r.Events[op.begin:op.end]) })
-		complete = complete && judged
-		r.describe(op, judged && r.Complete)
+	explain := slices.ContainsFunc(r.Operations, func(op *Judged) bool { return op.IsHeld() })
+	for i, op := range r.Operations {
+		if op.Verdict = new(verdict.Verdict); i > 0 && from.points != nil {
+			op.Verdict = r.Operations[0].Verdict
+		} else {
+			complete = r.Ask(func() { op.Verdict = verdict.Judge(r.Study, r.Events[op.begin:op.end], explain) }) && complete
+		}
+		r.describe(op, complete && r.Complete)
 		model, operation := r.Model, op.Operation
 		r.Then(func() { model.record(operation) })
 	}

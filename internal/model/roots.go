@@ -13,9 +13,9 @@ import (
 
 // root is where a run starts: a function, a way in, or what a program's start left running.
 type root struct {
-	fn    *callgraph.Func
-	point *entry.Point
-	spawn *flow.Spawn
+	fn     *callgraph.Func
+	points []*entry.Point // with one chain
+	spawn  *flow.Spawn
 	// setUp says that it is a program's start, and named that the policy or the marker makes fn an operation.
 	setUp, named bool
 }
@@ -171,8 +171,14 @@ func (s *schedule) follow(r root, seed uint64) []func() {
 		for _, fn := range entered {
 			s.entered[fn] = true
 		}
+		chains := map[uint64]int{}
 		for _, point := range points {
-			s.pending = append(s.pending, root{point: point})
+			if at, ok := chains[point.Chain]; ok && point.Chain != 0 {
+				s.pending[at].points = append(s.pending[at].points, point)
+				continue
+			}
+			chains[point.Chain] = len(s.pending)
+			s.pending = append(s.pending, root{points: []*entry.Point{point}})
 		}
 		for _, spawn := range spawns {
 			if key := flow.Closure(spawn.Func.Fn).ID; !s.spawned[key] {

@@ -23,8 +23,8 @@ func (m *Model) newRun(r root, seed uint64) *Run {
 	machine.SetUp = r.setUp || r.fn != nil && !r.named && r.fn.Reach&callgraph.Registers != 0
 	trace := machine.Follow(func() *flow.Value {
 		switch {
-		case r.point != nil:
-			return r.point.Serve(machine)
+		case r.points != nil:
+			return r.points[0].Serve(machine)
 		case r.spawn != nil:
 			return machine.Resume(*r.spawn)
 		}

@@ -96,6 +96,8 @@ func (g *Guard) covers(j *judge, e *flow.Event) (covers, tears cond.Cond) {
 		return g.won, cond.False
 	case g.Seq > e.Seq && !(together && g.Kind == Claimed), g.Kind == Runtime && e.Seq >= g.End:
 		return cond.False, cond.False
+	case !j.Meets(g.Path, e.Path):
+		return cond.False, cond.False
 	case g.Kind == Claimed && (!j.Blocks(g.Event, e) || j.ReleasedAfter(g.Event, e)):
 		return cond.False, cond.False
 	case g.Tx != nil && !together && (g.Tx.End < 0 || e.Seq < g.Tx.End) && e.Verb != flow.Unresolved && e.Verb != flow.Next:
@@ -105,53 +107,4 @@ func (g *Guard) covers(j *judge, e *flow.Event) (covers, tears cond.Cond) {
 		return cond.False, cond.False
 	}
 	return g.won, cond.False
-}
-
-// lockedLookUp returns a look-up that decides e and whose record is written under a lock that all instances share.
-func (j *judge) lockedLookUp(e *flow.Event, open cond.Cond) *Guard {
-	for _, read := range j.events {
-		if read.Seq >= e.Seq || read.Verb != flow.Read || read.Store == flow.Memory || !j.Meets(open, read.Path) {
-			continue
-		}
-		keys := race.KeyValues(read)
-		if len(keys) == 0 || slices.ContainsFunc(keys, func(key *flow.Value) bool { return j.Stable(key) != cond.True }) {
-			continue
-		}
-		for _, record := range j.Events[read.Seq+1:] {
-			if !record.IsWrite() || !race.SameTable(read, record) {
-				continue
-			}
-			if won := j.recorded(read, record, e); j.Meets(open, won) {
-				return &Guard{Event: read, Kind: LookedUp, Keys: keys, Columns: race.Columns(race.OwnKeys(read)), won: won}
-			}
-		}
-	}
-	return nil
-}
-
-// recorded returns where the record makes the read turn a later copy away from e, with no copy in between.
-func (j *judge) recorded(read, record, e *flow.Event) cond.Cond {
-	path := j.Together(read, e)
-	absent := race.Records(read, record) && j.OnlyIfMissed(path, read)
-	if !absent && (!race.SameRow(read, record) || j.Demand(read, path).Spent(record) == "") {
-		return cond.False
-	}
-	// A record that comes after the effect, and can fail apart from it, lets the retry in.
-	if record.Seq > e.Seq && (e.Tx == nil || e.Tx != record.Tx) {
-		return cond.False
-	}
-	won := j.All(read.Path, read.Failed.Not(), j.Lasts(record), record.Failed.Not())
-	if record.Tx != nil && record.Tx != e.Tx && (record.Tx.End < 0 || e.Seq < record.Tx.End) {
-		return cond.False
-	}
-	if j.Isolated(read, record) || !absent && race.Repeats(read, record) && j.Blocks(record, e) {
-		return won
-	}
-	if lock := j.LockFor(read, record, true); lock != nil {
-		if lock.Store != flow.Database || lock.Verb == flow.Lock {
-			won = j.And(won, j.Hit(lock))
-		}
-		return j.All(won, lock.Path, lock.Failed.Not())
-	}
-	return cond.False
 }

@@ -48,11 +48,14 @@ type judge struct {
 	events  []*flow.Event
 	gates   []*Guard
 	verdict *Verdict
+	explain bool
+	// records holds, for each read that is asked about, the later writes to its table that are serialised with it.
+	records map[*flow.Event][]record
 }
 
-// Judge returns the verdict on the events of one request.
-func Judge(study *race.Study, events []*flow.Event) *Verdict {
-	j := &judge{Study: study, events: events, verdict: &Verdict{}}
+// Judge returns the verdict on the events of one request. With explain, it also finds out why each effect is open.
+func Judge(study *race.Study, events []*flow.Event, explain bool) *Verdict {
+	j := &judge{Study: study, events: events, verdict: &Verdict{}, explain: explain}
 	gathered := false
 	for _, e := range events {
 		unresolved := (e.Verb == flow.Unresolved || e.Verb == flow.Next) && !e.Harmless
@@ -116,7 +119,7 @@ func (j *judge) weigh(e *flow.Event) *Effect {
 	case torn != nil && j.Implies(open, split) && e.Verb != flow.Unresolved:
 		effect.Split = true
 		j.verdict.Splits = append(j.verdict.Splits, Split{Claim: torn.Event, Effect: e})
-	default:
+	case j.explain:
 		effect.Skip = j.skip(effect, open)
 		effect.Miss, effect.MissAt = j.nearMiss(effect, open)
 	}

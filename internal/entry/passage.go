@@ -1,0 +1,68 @@
+package entry
+
+import (
+	"github.com/idemlint/idemlint/internal/cond"
+	"github.com/idemlint/idemlint/internal/flow"
+)
+
+// passage is a request's way through one layer. Besides those that the layer passes on, the rest of the chain gets
+// the requests that bypass it. It is followed once for both, or each layer would double the work.
+type passage struct {
+	*flow.Machine
+	layer
+	rest   func(args []*flow.Value) *flow.Value
+	goesOn func() cond.Cond // for gin
+
+	depth            int
+	args             []*flow.Value
+	bypassed, served cond.Cond
+	result           *flow.Value
+}
+
+func newPassage(m *flow.Machine, l layer, goesOn func() cond.Cond, rest func([]*flow.Value) *flow.Value) *passage {
+	return &passage{Machine: m, layer: l, goesOn: goesOn, rest: rest}
+}
+
+// through runs the layer, which calls next or does not.
+func (p *passage) through(args []*flow.Value, run func() *flow.Value) *flow.Value {
+	present := cond.True
+	if p.optional {
+		present = p.Toss()
+	}
+	p.args, p.bypassed, p.depth = args, p.And(p.Path, present.Not()), p.Depth()
+	result := flow.NilValue
+	p.Only(present, func() { result = run() })
+	left := p.bypassed
+	if p.goesOn != nil {
+		left = p.And(p.Path, p.goesOn())
+	}
+	p.Only(p.And(left, p.served.Not()), func() { p.result = p.Choose(p.Path, p.rest(args), p.result) })
+	if p.result == nil || !p.optional {
+		return result
+	}
+	return p.Choose(present, result, p.result)
+}
+
+// next runs the rest of the chain for the current path, and for those that are known by now to go round the layer.
+func (p *passage) next(args []*flow.Value) *flow.Value {
+	own, others := p.Path, p.bypassed
+	if p.goesOn != nil && p.Depth() == p.depth+1 {
+		others = p.Or(others, p.ReturnedSoFar())
+	}
+	others = p.And(others, p.served.Not())
+	merged := make([]*flow.Value, len(args))
+	for i, arg := range args {
+		if merged[i] = arg; others != cond.False && i < len(p.args) {
+			merged[i] = p.Choose(others, p.args[i], arg)
+		}
+	}
+	p.Path = p.Or(own, others)
+	p.served = p.Or(p.served, p.Path)
+	goesOn, result := cond.True, flow.NilValue
+	if p.goesOn != nil {
+		goesOn = p.goesOn()
+	}
+	p.Only(goesOn, func() { result = p.rest(merged) })
+	p.result, p.Path = result, own
+	return result
+}
