@@ -13,6 +13,8 @@ type Target struct {
 	Type   types.Type
 	Callee *Callee
 	Func   *ssa.Function // nil for a library's method
+	// Decorates says that the type holds another value of the same interface, and passes the call on to it.
+	Decorates bool
 }
 
 type candidate struct {
@@ -107,11 +109,28 @@ func (g *Graph) implementations(iface *types.Interface, method *types.Func, conv
 				return []Target{target}
 			}
 		}
+		target.Decorates = decorates(target, iface, method)
 		if !slices.ContainsFunc(targets, func(t Target) bool { return t.Callee == target.Callee && Named(t.Type) == Named(c.typ) }) {
 			targets = append(targets, target)
 		}
 	}
 	return targets
+}
+
+func decorates(target Target, iface *types.Interface, method *types.Func) bool {
+	if target.Func == nil {
+		return false
+	}
+	for _, block := range target.Func.Blocks {
+		for _, instr := range block.Instrs {
+			if site, ok := instr.(ssa.CallInstruction); ok && site.Common().IsInvoke() && site.Common().Method.Name() == method.Name() {
+				if inner := site.Common().Value; Holder(inner) != nil && types.Identical(inner.Type().Underlying(), iface) {
+					return true
+				}
+			}
+		}
+	}
+	return false
 }
 
 // Method returns t's method of the same name as method. Its Callee is nil if t has none.

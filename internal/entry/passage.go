@@ -32,11 +32,11 @@ func (p *passage) through(args []*flow.Value, run func() *flow.Value) *flow.Valu
 	p.args, p.bypassed, p.depth = args, p.And(p.Path, present.Not()), p.Depth()
 	result := flow.NilValue
 	p.Only(present, func() { result = run() })
-	left := p.bypassed
+	left := p.And(p.bypassed, p.served.Not())
 	if p.goesOn != nil {
-		left = p.And(p.Path, p.goesOn())
+		left = p.And(p.And(p.Path, p.served.Not()), p.goesOn())
 	}
-	p.Only(p.And(left, p.served.Not()), func() { p.result = p.Choose(p.Path, p.rest(args), p.result) })
+	p.Only(left, func() { p.result = p.Choose(p.Path, p.rest(args), p.result) })
 	if p.result == nil || !p.optional {
 		return result
 	}

@@ -130,14 +130,30 @@ func (c *Call) Proceed() *Value {
 	limit := m.limit
 	// A callee may not starve those that come after it.
 	m.limit -= max(0, limit-m.spent()) / 12
-	result := m.enter(c.body, c.bindings, args)
-	m.limit = limit
-	return result
+	defer func() { m.limit = limit }()
+	if m.frame == nil || m.frame.plain > 0 || !isPlain(c.body, args) {
+		return m.enter(c.body, c.bindings, args)
+	}
+	// A mere computation gets a small budget of its own, and is left unknown if that does not do.
+	var result *Value
+	if !m.SetUp && !m.declaring {
+		m.limit = min(m.limit, m.spent()+plainBudget)
+	}
+	if m.entered[c.body] >= 0 && m.bounded(plainBudget*workPerStep, func() { result = m.enter(c.body, c.bindings, args) }) {
+		return result
+	}
+	m.entered[c.body] = -1
+	return c.skip()
+}
+
+func isPlain(fn *callgraph.Func, args []*Value) bool {
+	return fn.Reach&^callgraph.Unknown == 0 && !hasCallback(args) && !fn.IsWrapper() && (!fn.CallsBack || fn.SSA.Parent() == nil)
 }
 
 const (
 	maxDepth      = 96
 	maxPlainDepth = 6
+	plainBudget   = 1_200
 	checkerCost   = 120
 	cheapCost     = 400
 	heavyCost     = 6_000
@@ -153,7 +169,7 @@ func (m *Machine) worthEntering(fn *callgraph.Func, args []*Value) bool {
 		return false
 	}
 	if m.spent() > m.limit {
-		return fn.Cost <= cheapCost && m.spent() < 2*m.limit
+		return fn.Cost <= cheapCost && m.spent() < m.limit+stepBudget/4 && f.plain <= 1
 	}
 	switch reach := fn.Reach &^ callgraph.Unknown; {
 	case fn.IsWrapper() || hasCallback(args):
@@ -536,6 +552,10 @@ func (c *Call) reachAny(targets []callgraph.Target) *Value {
 	}
 	// A decorator does not wrap itself.
 	outer := slices.DeleteFunc(slices.Clone(targets), func(t callgraph.Target) bool { return t.Func != nil && c.onStack(c.Graph.Func(t.Func)) })
+	// To follow a decorator is to follow what it wraps too.
+	if at := slices.IndexFunc(outer, func(t callgraph.Target) bool { return t.Decorates }); at >= 0 {
+		outer = outer[at : at+1]
+	}
 	switch {
 	case len(targets) == 0 && c.Callee.Own && c.library.Meaning(c.Callee) == nil:
 		c.Emit(&Event{Verb: Unresolved, Name: c.Callee.String() + " has no implementation in the module"})

@@ -13,7 +13,7 @@ func (m *Machine) Choose(test cond.Cond, a, b *Value) *Value {
 		return a
 	case test == cond.False:
 		return b
-	case a.Kind == Bool && b.Kind == Bool:
+	case a.Kind == Bool && b.Kind == Bool && (a.IsConstant() || b.IsConstant()):
 		return m.dated(Truth(m.If(test, a.When, b.When)))
 	case a.Kind == Tuple && b.Kind == Tuple && len(a.Args) == len(b.Args):
 		parts := make([]*Value, len(a.Args))
@@ -250,4 +250,30 @@ func (m *Machine) Where(v *Value, test func(v *Value, ask func(*Value) cond.Cond
 		return m.Toss()
 	}
 	return answer
+}
+
+// Latest returns what find makes of the last link of the chain for which it returns anything, or else of its start.
+func (m *Machine) Latest(chain *Value, find func(link *Value) *Value, start func(*Value) *Value) *Value {
+	var done map[*Value]*Value
+	var search func(*Value) *Value
+	search = func(v *Value) *Value {
+		for ; v.Kind == Link || v.Kind == Boxed; v = v.Args[0] {
+			if v.Kind == Link {
+				if found := find(v); found != nil {
+					return found
+				}
+			}
+		}
+		if v.Kind != Choice {
+			return start(v)
+		}
+		if m.steps++; done == nil {
+			done = map[*Value]*Value{}
+		}
+		if done[v] == nil {
+			done[v] = m.like(v, search(v.Args[0]), search(v.Args[1]))
+		}
+		return done[v]
+	}
+	return m.Narrow(search(chain))
 }

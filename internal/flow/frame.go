@@ -55,7 +55,7 @@ func (m *Machine) enter(fn *callgraph.Func, bindings, args []*Value) *Value {
 		if caller.spawning {
 			f.Thread = f
 		}
-		if fn.Reach&^callgraph.Unknown == 0 && !hasCallback(args) {
+		if isPlain(fn, args) || caller.plain > 0 && fn.IsWrapper() {
 			f.plain = caller.plain + 1
 		}
 	}

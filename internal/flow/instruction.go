@@ -184,13 +184,19 @@ func (m *Machine) unary(instr *ssa.UnOp) *Value {
 }
 
 func (m *Machine) typeAssert(instr *ssa.TypeAssert) *Value {
-	defer m.fanOut()()
-	answer := m.Each(m.Narrow(m.get(instr.X)), func(v *Value) *Value {
-		if !instr.CommaOk && v.Kind != Boxed && v.Kind != Error {
-			return Term(Tuple, "", v, truth)
-		}
-		return m.assert(v, instr.AssertedType)
-	})
+	x := m.Narrow(m.get(instr.X))
+	var answer *Value
+	if !m.untangle(x, func() {
+		defer m.fanOut()()
+		answer = m.Each(x, func(v *Value) *Value {
+			if !instr.CommaOk && v.Kind != Boxed && v.Kind != Error {
+				return Term(Tuple, "", v, truth)
+			}
+			return m.assert(v, instr.AssertedType)
+		})
+	}) {
+		answer = Term(Tuple, "", m.Unknown(instr.AssertedType, x.Origin&^fromPath), Truth(m.Toss()))
+	}
 	if instr.CommaOk {
 		return answer
 	}

@@ -131,11 +131,19 @@ func (m *Machine) untangle(v *Value, test func()) bool {
 		test()
 		return true
 	}
-	frame, at, loop, path := m.frame, m.frame.at, m.loop, m.Path
-	if !m.tangled[v] && m.Within(maxTestWork, test) {
+	if !m.tangled[v] && m.bounded(maxTestWork, test) {
 		return true
 	}
-	m.frame, m.loop, m.Path, m.fan = frame, loop, path, nil
-	frame.at, m.tangled[v] = at, true
+	m.tangled[v] = true
+	return false
+}
+
+// bounded runs do, and reports whether that kept within the amount of logic. If not, the machine is back where it was.
+func (m *Machine) bounded(work int, do func()) bool {
+	frame, at, loop, path, fan := m.frame, m.frame.at, m.loop, m.Path, m.fan
+	if m.Within(work, do) {
+		return true
+	}
+	m.frame, frame.at, m.loop, m.Path, m.fan = frame, at, loop, path, fan
 	return false
 }

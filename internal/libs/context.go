@@ -48,22 +48,17 @@ func contextValue(m *flow.Machine, ctx, key *flow.Value) *flow.Value {
 	if ctx == nil {
 		return flow.NilValue
 	}
-	roots, steps := m.Chain(ctx)
-	value := flow.NilValue
-	for _, root := range roots {
-		if root.Kind != flow.Zero {
-			value = flow.Term(flow.Field, "context value", key)
-			value.Origin = flow.FromContext
+	return m.Latest(ctx, func(link *flow.Value) *flow.Value {
+		if link.Name == valueLink && link.Args[1].ID == key.ID {
+			return link.Args[2]
 		}
-	}
-	for _, step := range steps {
-		switch {
-		case step.Name != valueLink || step.Args[0].ID != key.ID:
-		case step.Always:
-			value = step.Args[1]
-		default:
-			value = m.Choose(step.Path, step.Args[1], value)
+		return nil
+	}, func(start *flow.Value) *flow.Value {
+		if start.Kind == flow.Zero {
+			return flow.NilValue
 		}
-	}
-	return value
+		value := flow.Term(flow.Field, "context value", key)
+		value.Origin = flow.FromContext
+		return value
+	})
 }

@@ -142,15 +142,10 @@ func WithRequestContext(request, ctx *flow.Value) *flow.Value {
 func RequestContext(m *flow.Machine, request *flow.Value) *flow.Value {
 	ctx := flow.Term(flow.Symbol, "the request's context")
 	ctx.Origin = flow.FromContext | flow.FromDeadline
-	_, steps := m.Chain(request)
-	for _, step := range steps {
-		switch {
-		case step.Name != requestContextLink:
-		case step.Always:
-			ctx = step.Args[0]
-		default:
-			ctx = m.Choose(step.Path, step.Args[0], ctx)
+	return m.Latest(request, func(link *flow.Value) *flow.Value {
+		if link.Name == requestContextLink {
+			return link.Args[1]
 		}
-	}
-	return ctx
+		return nil
+	}, func(*flow.Value) *flow.Value { return ctx })
 }
