@@ -1,7 +1,11 @@
 // Package cond holds path conditions as binary decision diagrams, so that "can this still be reached?" is exact and cheap.
 package cond
 
-import "math"
+import (
+	"math"
+	"slices"
+	"sync"
+)
 
 // Cond is a Boolean formula in one Space. Equal formulas are equal values. The low bit negates.
 type Cond int32
@@ -40,14 +44,21 @@ type Space struct {
 // overflow is the panic by which Within is left.
 type overflow struct{}
 
-const firstTableSize = 1 << 7
+const firstTableSize = 1 << 10
+
+// spaces keeps tables for the next run, which would otherwise spend longer on new memory than on logic.
+var spaces = sync.Pool{New: func() any { return new(Space) }}
 
 // NewSpace returns an empty Space.
 func NewSpace() *Space {
-	s := &Space{nodes: make([]node, 1, firstTableSize/2), limit: math.MaxInt}
+	s := spaces.Get().(*Space)
+	*s = Space{nodes: append(s.nodes[:0], node{}), unique: s.unique, ands: s.ands, meets: s.meets, limit: math.MaxInt}
 	s.resize(firstTableSize)
 	return s
 }
+
+// Release gives the Space's memory back. It must not be used again.
+func (s *Space) Release() { spaces.Put(s) }
 
 // Work returns the number of steps taken.
 func (s *Space) Work() int { return s.work }
@@ -83,19 +94,22 @@ func mix(a, b, c int32) uint32 {
 	return uint32(h >> 32)
 }
 
+// maxMemos keeps the tables of results within the processor's cache.
+const maxMemos = 1 << 15
+
 func (s *Space) resize(size int) {
-	s.unique = make([]int32, size)
-	s.ands, s.meets = rehash(s.ands, size/2), rehash(s.meets, size/2)
+	s.unique = emptied(s.unique, size)
+	if memos := size / 2; memos <= maxMemos {
+		s.ands, s.meets = emptied(s.ands, memos), emptied(s.meets, memos)
+	}
 	for i, n := range s.nodes[1:] {
 		s.unique[s.slot(n)] = int32(i + 1)
 	}
 }
 
-func rehash(old []memo, size int) []memo {
-	table := make([]memo, size)
-	for _, e := range old {
-		*entry(table, e.a, e.b) = e
-	}
+func emptied[T int32 | memo](table []T, size int) []T {
+	table = slices.Grow(table[:0], size)[:size]
+	clear(table)
 	return table
 }
 

@@ -1,6 +1,8 @@
 package entry
 
 import (
+	"slices"
+
 	"github.com/idemlint/idemlint/internal/cond"
 	"github.com/idemlint/idemlint/internal/flow"
 )
@@ -17,10 +19,12 @@ type passage struct {
 	args             []*flow.Value
 	bypassed, served cond.Cond
 	result           *flow.Value
+	begin            int    // the first of the layer's events
+	inner            [2]int // those of the rest of the chain
 }
 
 func newPassage(m *flow.Machine, l layer, goesOn func() cond.Cond, rest func([]*flow.Value) *flow.Value) *passage {
-	return &passage{Machine: m, layer: l, goesOn: goesOn, rest: rest}
+	return &passage{Machine: m, layer: l, goesOn: goesOn, rest: rest, begin: len(m.Events())}
 }
 
 // through runs the layer, which calls next or does not.
@@ -36,6 +40,9 @@ func (p *passage) through(args []*flow.Value, run func() *flow.Value) *flow.Valu
 	if p.goesOn != nil {
 		left = p.And(p.And(p.Path, p.served.Not()), p.goesOn())
 	}
+	if p.isRepeat() {
+		left = cond.False
+	}
 	p.Only(left, func() { p.result = p.Choose(p.Path, p.rest(args), p.result) })
 	if p.result == nil || !p.optional {
 		return result
@@ -45,7 +52,11 @@ func (p *passage) through(args []*flow.Value, run func() *flow.Value) *flow.Valu
 
 // next runs the rest of the chain for the current path, and for those that are known by now to go round the layer.
 func (p *passage) next(args []*flow.Value) *flow.Value {
+	if p.isRepeat() {
+		return p.result
+	}
 	own, others := p.Path, p.bypassed
+	before := len(p.Events())
 	if p.goesOn != nil && p.Depth() == p.depth+1 {
 		others = p.Or(others, p.ReturnedSoFar())
 	}
@@ -64,5 +75,18 @@ func (p *passage) next(args []*flow.Value) *flow.Value {
 	}
 	p.Only(goesOn, func() { result = p.rest(merged) })
 	p.result, p.Path = result, own
+	p.inner = [2]int{before, len(p.Events())}
 	return result
+}
+
+// isRepeat reports whether the rest of the chain has been followed already, from a layer that claims and locks
+// nothing. Its other ways there lead to the same effects, past the same guards.
+func (p *passage) isRepeat() bool {
+	if p.result == nil || p.inner[1] == p.inner[0] {
+		return false
+	}
+	events := p.Events()
+	return !slices.ContainsFunc(slices.Concat(events[p.begin:p.inner[0]], events[p.inner[1]:]), func(e *flow.Event) bool {
+		return e.Verb == flow.Guard || e.Verb == flow.Lock && e.Store != flow.Memory || e.IsWrite() && e.Conflict != flow.Overwrite && e.Store != flow.Memory
+	})
 }

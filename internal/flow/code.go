@@ -78,9 +78,11 @@ func (c *code) number(fn *ssa.Function) {
 				add(v, 1)
 			}
 			for _, operand := range instr.Operands(buffer[:0]) {
-				if k, ok := (*operand).(*ssa.Const); ok {
-					c.slots[k] = ^int32(len(c.constants))
-					c.constants = append(c.constants, constantOf(k))
+				switch k := (*operand).(type) {
+				case *ssa.Const:
+					c.slots[k], c.constants = ^int32(len(c.constants)), append(c.constants, constantOf(k))
+				case *ssa.Function:
+					c.slots[k], c.constants = ^int32(len(c.constants)), append(c.constants, Closure(k))
 				}
 			}
 		}

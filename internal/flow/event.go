@@ -131,6 +131,8 @@ type Event struct {
 	Listed, Harmless, Trusted bool
 	// End is where the events end that a Guard covers.
 	End int
+
+	sources []*Value // of Key, and a nil, once they are known
 }
 
 // IsWrite reports whether it changes a store.

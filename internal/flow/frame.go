@@ -198,8 +198,6 @@ func (m *Machine) jump(from, to *ssa.BasicBlock, path cond.Cond) {
 func (m *Machine) get(v ssa.Value) *Value {
 	f := m.frame
 	switch v := v.(type) {
-	case *ssa.Function:
-		return Closure(v)
 	case *ssa.Global:
 		return m.global(v)
 	case *ssa.Builtin:

@@ -133,3 +133,15 @@ func (p Place) Written() Place {
 	}
 	return p
 }
+
+// SharesKey reports whether two accesses to a store of keys may go to one entry.
+func (e *Event) SharesKey(other *Event) bool {
+	return e.Key.ID == other.Key.ID || Overlap(e.keySources(), other.keySources())
+}
+
+func (e *Event) keySources() []*Value {
+	if e.sources == nil {
+		e.sources = append(Sources(e.Key), nil)
+	}
+	return e.sources[:len(e.sources)-1]
+}

@@ -187,5 +187,6 @@ func (s *schedule) follow(r root, seed uint64) []func() {
 			}
 		}
 	})
+	run.Release()
 	return run.merges
 }

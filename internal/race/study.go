@@ -109,7 +109,7 @@ func SameTable(a, b *flow.Event) bool {
 	if a.Schema != nil && b.Schema != nil {
 		return a.Schema == b.Schema
 	}
-	return a.Table == b.Table && (a.Store == flow.Database || flow.Shares(a.Key, b.Key))
+	return a.Table == b.Table && (a.Store == flow.Database || a.SharesKey(b))
 }
 
 // Keys returns the tests by which e picks its rows: those of equality with something that varies.
