@@ -3,7 +3,6 @@ package checkthenact
 import (
 	"fmt"
 
-	"github.com/idemlint/idemlint/internal/flow"
 	"github.com/idemlint/idemlint/internal/result"
 	"github.com/idemlint/idemlint/internal/schema"
 )
@@ -26,7 +25,7 @@ func (p pair) checkDuplicate(key *schema.Index, columns []string) {
 
 // isHandled reports whether the loser of the race gets what the look-up would have given it.
 func (p pair) isHandled() bool {
-	frame := flow.CommonFrame(p.read.Frame, p.write.Frame)
+	frame := p.decider()
 	if frame == nil {
 		return true
 	}

@@ -19,7 +19,7 @@ func (p pair) checkInsert() {
 	}) {
 		return
 	}
-	columns := race.Columns(race.OwnKeys(p.read))
+	columns := race.Columns(race.LookedUp(p.read, p.write))
 	if len(columns) == 0 {
 		columns = race.Columns(p.read.Tests)
 	}
@@ -37,6 +37,7 @@ func (p pair) checkInsert() {
 	case p.Isolated(p.read, p.write):
 	case refused || p.write.Conflict != flow.Refuse && !race.KeysKnown(p.write):
 		p.checkSilentRefusal(effects, columns)
+	case p.read.Partial && p.read.Many:
 	case race.KeysKnown(p.write) || !p.isHandled():
 		p.reportMissingKey(columns)
 	}
@@ -137,7 +138,7 @@ func nearestIndex(table *schema.Table, columns []string) result.Note {
 func (p pair) uniqueKeyDDL() string {
 	table := p.write.Table
 	var names, parts []string
-	keys := race.Keys(p.read)
+	keys := slices.Concat(race.Keys(p.read), race.LookedUp(p.read, p.write))
 	if len(keys) == 0 {
 		keys = p.read.Tests
 	}

@@ -73,7 +73,7 @@ func (p pair) check() {
 		p.checkSum()
 	case race.Records(p.read, p.write) && (p.OnlyIfMissed(p.path, p.read) || p.write.Conflict != flow.Refuse && p.checkLateRecord()):
 		p.checkInsert()
-	case p.read.Verb == flow.Read && race.SameRow(p.read, p.write) && p.Meets(p.path, p.read.Missed.Not()):
+	case p.read.Verb == flow.Read && (p.write.Verb != flow.Insert || p.write.Conflict == flow.Overwrite) && race.SameRow(p.read, p.write) && p.Meets(p.path, p.read.Missed.Not()):
 		p.checkUpdate()
 	}
 }
@@ -88,54 +88,6 @@ func (p pair) isRepeated(decides func(again pair) bool) bool {
 		}
 	}
 	return false
-}
-
-// dependents returns the effects after the read, other than the write, that go with the write and that decided says
-// the read decides. One that a claim or a key makes safe is left out.
-func (p pair) dependents(decided func(path cond.Cond) bool) []*flow.Event {
-	var effects []*flow.Event
-	for _, e := range p.Effects {
-		if e.Seq <= p.read.Seq || e == p.write || !p.Meets(p.path, p.Reached(e)) {
-			continue
-		}
-		if decided(p.Together(p.read, e)) && !p.isSafe(e) {
-			effects = append(effects, e)
-		}
-	}
-	return effects
-}
-
-// isSafe reports whether the second of two racing runs cannot get the effect done.
-func (p pair) isSafe(e *flow.Event) bool {
-	switch {
-	case e.Verb == flow.Send && e.Key != nil && p.Stable(e.Key) != cond.False:
-		return true
-	case e.Verb == flow.Send && e.Channel == flow.Message && race.IsPoll(p.read) && carriesIdentity(e.Payload, p.read):
-		return true
-	case e.IsWrite() && (e.Conflict != flow.Overwrite || len(e.Accumulated()) == 0) && slices.ContainsFunc(p.Claims(e), func(c race.Claim) bool { return !c.Assumed }):
-		return true
-	}
-	return p.ClaimFor(p.read, e) != nil
-}
-
-func carriesIdentity(payload *flow.Value, read *flow.Event) bool {
-	return slices.ContainsFunc(flow.Sources(payload), func(v *flow.Value) bool {
-		return v.Event == read && (v.Kind == flow.Row || flow.IsIdentity(read, v.Name) || strings.HasSuffix(v.Name, "id") && isEventID(v.Name))
-	})
-}
-
-func isEventID(column string) bool {
-	return strings.Contains(column, "event") || strings.Contains(column, "message") || strings.Contains(column, "uuid")
-}
-
-// early returns the first of the effects that comes before the write, and stays when the write fails.
-func (p pair) early(effects []*flow.Event) *flow.Event {
-	for _, e := range effects {
-		if e.Seq < p.write.Seq && (e.Tx == nil || e.Tx != p.write.Tx) {
-			return e
-		}
-	}
-	return nil
 }
 
 func (p pair) isLocked() bool { return p.read != p.write && p.LockFor(p.read, p.write, false) != nil }

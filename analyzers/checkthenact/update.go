@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/idemlint/idemlint/internal/cond"
 	"github.com/idemlint/idemlint/internal/flow"
@@ -124,8 +125,6 @@ func (p pair) isRemoval(column string) bool {
 	return removal.MatchString(column) || removal.MatchString(p.write.Assigned(column).Value.Name)
 }
 
-func movesMoney(e *flow.Event) bool { return e.Channel == flow.Payment || len(e.Accumulated()) > 0 }
-
 func amountsOf(e *flow.Event) *flow.Value {
 	values := []*flow.Value{e.Payload}
 	for _, set := range e.Sets {
@@ -142,7 +141,7 @@ func (p pair) grants() bool {
 	}) {
 		return true
 	}
-	frame := flow.CommonFrame(p.read.Frame, p.write.Frame)
+	frame := p.decider()
 	if frame == nil || frame.Result == nil || p.read.Store != flow.Database {
 		return false
 	}
@@ -166,8 +165,11 @@ func (p pair) checkAmount() bool {
 		tested := demand.Bounds(set.Column, isComparison) && !p.isRepeated(func(again pair) bool {
 			return race.SameRow(again.read, p.write) && p.Demand(again.read, again.path).Bounds(set.Column, isComparison)
 		})
-		if !tested && base != p.read || flow.IsTally(set.Column) {
+		if !tested && (base != p.read || p.onlyCounts(set)) || flow.IsTally(set.Column) {
 			continue
+		}
+		if base != p.read && (p.isChargedAlready(set.Column) || p.isCopyOfRow()) {
+			return true
 		}
 		if !p.isProtected() && (base != nil || !isBounded(p.write, set)) {
 			p.reportAmount(set, base == p.read)
@@ -175,6 +177,25 @@ func (p pair) checkAmount() bool {
 		return true
 	}
 	return false
+}
+
+// onlyCounts reports whether the write keeps a job's own count of what it has done.
+func (p pair) onlyCounts(set flow.Assignment) bool {
+	return !set.Value.Has(flow.FromRequest) && (p.write.Verb == flow.Insert || p.write.Loop != p.read.Loop) && strings.HasSuffix(set.Column, "count")
+}
+
+// isChargedAlready reports whether an earlier write has changed the tested amount, so that the race is that one's.
+func (p pair) isChargedAlready(column string) bool {
+	return slices.ContainsFunc(p.Events[p.read.Seq+1:p.write.Seq], func(earlier *flow.Event) bool {
+		return earlier.IsWrite() && slices.Contains(earlier.Accumulated(), column) && race.SameRow(p.read, earlier) && p.Meets(p.path, p.Reached(earlier))
+	})
+}
+
+// isCopyOfRow reports whether the key that was read is a cache, which is filled from the database when it is missing.
+func (p pair) isCopyOfRow() bool {
+	return p.read.Store != flow.Database && slices.ContainsFunc(p.Events[p.read.Seq:p.write.Seq], func(fill *flow.Event) bool {
+		return fill.Verb == flow.Insert && race.SameTable(fill, p.read) && fill.Payload != nil && fill.Payload.Has(flow.FromRow)
+	})
 }
 
 // isComparison reports whether the test is of how large a value is, and not of whether there is one.
@@ -227,10 +248,7 @@ func (p pair) reportAmount(set flow.Assignment, lost bool) {
 
 // checkSum judges a row that is added to a sum which was tested.
 func (p pair) checkSum() {
-	addsToSum := p.write.Verb == flow.Insert && slices.ContainsFunc(race.OwnKeys(p.read), func(key flow.Test) bool {
-		set := p.write.Assigned(key.Column)
-		return set != nil && flow.Shares(key.Value, set.Value)
-	})
+	addsToSum := race.Matches(p.read, p.write)
 	tested := func(p pair) bool { return p.read.Sums && p.Demand(p.read, p.path).Bounds(flow.SumColumn, isComparison) }
 	if !addsToSum || !tested(p) || p.isRepeated(tested) || p.isProtected() {
 		return

@@ -77,6 +77,7 @@ type Graph struct {
 	candidates     map[string][]candidate
 	convertedNames map[string]bool
 	stores         map[types.Object][]ssa.Value // what is stored in each field and global that holds a function or a library's object
+	texts          map[*types.Var]*ssa.Const
 	reassigned     map[*ssa.Global]bool
 }
 
@@ -93,6 +94,7 @@ func New(program *load.Program) *Graph {
 		candidates:     map[string][]candidate{},
 		convertedNames: map[string]bool{},
 		stores:         map[types.Object][]ssa.Value{},
+		texts:          map[*types.Var]*ssa.Const{},
 		reassigned:     map[*ssa.Global]bool{},
 	}
 	for _, pkg := range program.Packages {

@@ -64,6 +64,9 @@ func (g *Graph) scanInstruction(f *Func, instr ssa.Instruction) {
 		if holder := Holder(instr.Addr); holder != nil && (isFunc(instr.Val.Type()) || g.isLibraryPointer(instr.Val.Type())) {
 			g.stores[holder] = append(g.stores[holder], instr.Val)
 		}
+		if field, ok := Holder(instr.Addr).(*types.Var); ok && field.IsField() && isText(instr.Val.Type()) {
+			g.noteText(field, instr)
+		}
 	case *ssa.MapUpdate:
 		f.Mutates = f.Mutates || !isLocal(instr.Map)
 		if holder := Holder(instr.Map); holder != nil && isFunc(instr.Value.Type()) {
@@ -77,6 +80,24 @@ func (g *Graph) scanInstruction(f *Func, instr ssa.Instruction) {
 			f.Reach |= Reads
 		}
 	}
+}
+
+func isText(t types.Type) bool { return types.Identical(t.Underlying(), types.Typ[types.String]) }
+
+func (g *Graph) noteText(field *types.Var, store *ssa.Store) {
+	text, _ := store.Val.(*ssa.Const)
+	if known, seen := g.texts[field]; seen && (known == nil || text == nil || known.Value.String() != text.Value.String()) {
+		text = nil
+	}
+	g.texts[field] = text
+}
+
+// TextIn returns the one constant that the module ever gives an unexported field, such as a table's name; or nil.
+func (g *Graph) TextIn(field *types.Var) *ssa.Const {
+	if field.Exported() {
+		return nil
+	}
+	return g.texts[field]
 }
 
 func isFunc(t types.Type) bool {

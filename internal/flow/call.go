@@ -64,7 +64,10 @@ func (c *Call) Operands() (operands []*Value, known int) {
 		case i == last && c.Sig.Variadic():
 			for _, e := range c.Elements(arg) {
 				if known < 0 && (e.Many || !e.Always) {
-					known = len(operands)
+					// Of many, the first is still in its place.
+					if known = len(operands); e.Always {
+						known++
+					}
 				}
 				operands = append(operands, c.Narrow(e.Value))
 			}
@@ -183,7 +186,7 @@ func (m *Machine) worthEntering(fn *callgraph.Func, args []*Value) bool {
 	case fn.CallsBack && fn.SSA.Parent() != nil:
 		return true
 	case fn.Reach != 0:
-	case fn.SSA.Signature.Results().Len() == 0 && (!fn.Mutates || !slices.ContainsFunc(args, m.isChangeable)):
+	case fn.SSA.Signature.Results().Len() == 0 && (!fn.Mutates || !slices.ContainsFunc(args, m.isChangeable)) && !slices.ContainsFunc(args, isBoxedPointer):
 		return false
 	case fn.Cost > checkerCost && m.onlyChecks(fn, args):
 		return false
@@ -201,8 +204,12 @@ func (m *Machine) onlyChecks(fn *callgraph.Func, args []*Value) bool {
 		return false
 	}
 	return !slices.ContainsFunc(args, func(v *Value) bool {
-		return v.Kind == Error || m.Content(v).Has(FromRow|FromFault|FromResponse|FromLoop) || fn.Mutates && m.IsPrivate(v)
+		return v.Kind == Error || m.Content(v).Has(FromRow|FromFault|FromResponse|FromLoop) || (fn.Mutates || isBoxedPointer(v)) && m.IsPrivate(v)
 	})
+}
+
+func isBoxedPointer(v *Value) bool {
+	return v.Kind == Boxed && v.Args[0].Kind == Pointer && v.Args[0].cell.parent == nil && !v.Args[0].cell.written
 }
 
 func returnsNil(fn *ssa.Function) bool {
@@ -256,7 +263,9 @@ func (c *Call) skip() *Value {
 	if acts && !c.declaring {
 		c.Emit(&Event{Verb: Unresolved, Name: c.Callee.String() + " is too deep to follow from here"})
 	}
-	return c.results(c.inputs())
+	inputs := c.inputs()
+	c.fillOutputs()
+	return c.results(inputs)
 }
 
 // mayAct reports whether v is, or is a variable that holds, a function that may have an effect.

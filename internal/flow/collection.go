@@ -244,11 +244,13 @@ func (m *Machine) Get(v, key *Value, t types.Type) (*Value, cond.Cond) {
 	if key.Kind == Choice {
 		defer m.fanOut()()
 	}
-	for _, e := range entries {
-		// Two keys that are not known are taken to be one if they come from the same place.
-		hit := cond.Of(Shares(key, e.Key))
-		if key.IsConstant() || e.Key.IsConstant() {
+	for i, e := range entries {
+		hit := cond.False
+		switch {
+		case key.IsConstant() || e.Key.IsConstant() || key.ID == e.Key.ID:
 			hit = m.Equal(key, e.Key)
+		case i >= len(entries)-maxFan:
+			hit = m.Toss()
 		}
 		if !e.Always {
 			hit = m.And(hit, e.Path)

@@ -3,6 +3,7 @@ package flow
 import (
 	"go/types"
 	"regexp"
+	"slices"
 	"strconv"
 
 	"github.com/idemlint/idemlint/internal/callgraph"
@@ -25,13 +26,7 @@ func (c *Call) opaque() *Value {
 	if c.Sig.Results().Len() > 0 {
 		inputs = c.inputs()
 	}
-	for i, arg := range c.Args {
-		if out := c.Narrow(arg); c.fills(out, i) {
-			filled := Term(Result, decodedName, append(c.inputsBut(i), c.Unknown(nil, 0))...)
-			filled.Origin &^= FromContext
-			c.Store(out, filled)
-		}
-	}
+	c.fillOutputs()
 	results := c.results(inputs)
 	if last := c.Sig.Results().Len() - 1; failure != nil && last >= 0 && IsError(c.ResultType(last)) {
 		if last == 0 {
@@ -83,19 +78,42 @@ const decodedName = "decoded"
 
 var decodes = regexp.MustCompile(`Unmarshal|Decode|Bind|Pars|Scan|Read|Load|Copy|Populate`)
 
-// fills reports whether the call writes to what argument i points to.
-func (c *Call) fills(arg *Value, i int) bool {
-	if arg.Kind == Boxed {
-		if _, pointer := arg.Type.Underlying().(*types.Pointer); !pointer {
-			return false
+// fillOutputs makes unknown what the call is given to fill: an empty variable passed as any type, or what a decoder is passed.
+func (c *Call) fillOutputs() {
+	for i, arg := range c.Args {
+		for _, out := range c.outputsIn(arg, c.Callee != nil && c.body == nil && decodes.MatchString(c.Name())) {
+			filled := Term(Result, decodedName, append(c.inputsBut(i), c.Unknown(nil, 0))...)
+			if filled.Origin &^= FromContext; filled.Origin&^fromPath == 0 {
+				filled.Origin = FromState
+			}
+			c.Store(out, filled)
 		}
 	}
-	p := arg.Unboxed()
-	if p.Kind != Pointer || c.Callee == nil || i >= c.Sig.Params().Len() {
-		return false
+}
+
+func (c *Call) outputsIn(arg *Value, decoder bool) []*Value {
+	arg = c.Narrow(arg)
+	p := c.Narrow(arg.Unboxed())
+	switch {
+	case arg.Kind == Choice && decoder:
+		return slices.Concat(c.outputsIn(arg.Args[0], true), c.outputsIn(arg.Args[1], true))
+	case arg.Kind == List && decoder && c.Sig.Variadic():
+		var outputs []*Value
+		for _, e := range c.Elements(arg) {
+			outputs = append(outputs, c.outputsIn(e.Value, true)...)
+		}
+		return outputs
+	case p.Kind != Pointer || arg.Kind == Boxed && !IsPointer(arg.Type):
+		return nil
 	}
 	target := c.own(p.cell)
-	return arg.Kind == Boxed && target.parts == nil && target.value.IsZero() || decodes.MatchString(c.Name())
+	if held := c.Narrow(target.value); decoder && held.Kind == Boxed && IsPointer(held.Type) {
+		return c.outputsIn(held, true)
+	}
+	if blank := !target.written && target.value.IsZero(); decoder || blank && (arg.Kind == Boxed || c.body != nil) {
+		return []*Value{p}
+	}
+	return nil
 }
 
 func (c *Call) inputs() []*Value { return c.inputsBut(-1) }

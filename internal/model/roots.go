@@ -116,7 +116,7 @@ func (s *schedule) uncalled(pick func(*callgraph.Func) bool) []root {
 	return roots
 }
 
-var setUpPackage = regexp.MustCompile(`(^|/)\w*(migrations?|migrate|migrator|seeds?|seeders?|fixtures)(/|$)`)
+var setUpPackage = regexp.MustCompile(`(^|/)(\w*(migrations?|migrate|migrator|seeds?|seeders?|fixtures)|scripts?|hack)(/|$)`)
 
 // isStart reports whether the function runs once, when a program or one of its commands starts.
 func isStart(fn *callgraph.Func) bool {

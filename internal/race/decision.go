@@ -155,25 +155,31 @@ func fateAfter(a *flow.Atom, v *flow.Value) cond.Fate {
 	return cond.Forget
 }
 
+// IsMade reports whether the path demands anything of what the row holds.
+func (d Demand) IsMade() bool { return d.need != cond.True }
+
 // Records reports whether insert writes a row that read, had it come later, would have found by its key.
-func Records(read, insert *flow.Event) bool {
-	if insert.Verb != flow.Insert || !SameTable(read, insert) || read.Sums {
+func Records(read, insert *flow.Event) bool { return !read.Sums && Matches(read, insert) }
+
+// Matches reports whether the row that insert writes meets read's conditions, by way of a key that they share.
+func Matches(read, insert *flow.Event) bool {
+	if insert.Verb != flow.Insert || !SameTable(read, insert) {
 		return false
 	}
 	if read.Store != flow.Database {
 		return !read.Key.Has(flow.FromRandom)
 	}
-	matched := false
+	keys, matched := Columns(LookedUp(read, insert)), false
 	for _, test := range read.Tests {
 		set := insert.Assigned(test.Column)
-		switch key := slices.ContainsFunc(OwnKeys(read), func(k flow.Test) bool { return k.Column == test.Column }); {
-		case test.Maybe || set == nil && !key:
-		case set == nil:
+		switch isKey := slices.Contains(keys, test.Column) && isKeyTest(test); {
+		case set == nil && isKey:
 			return false
-		case !key && Fails(test, set.Value):
+		case set == nil || !isKey && test.Maybe:
+		case !isKey && Fails(test, set.Value):
 			return false
-		case !key:
-			matched = matched || test.Op == "=" && len(Keys(read)) == 0 && set.Value.ID == test.Value.ID
+		case !isKey:
+			matched = matched || test.Op == "=" && len(keys) == 0 && set.Value.ID == test.Value.ID
 		case test.Value.Has(flow.FromRandom) && !test.Value.Has(varying) || !flow.Shares(test.Value, set.Value):
 			return false
 		default:
@@ -181,4 +187,13 @@ func Records(read, insert *flow.Event) bool {
 		}
 	}
 	return matched
+}
+
+// LookedUp returns the keys by which read looks for the row that insert writes. A filter that is added only when
+// it is set counts if the insert writes the same value.
+func LookedUp(read, insert *flow.Event) []flow.Test {
+	return own(slices.DeleteFunc(slices.Clone(read.Tests), func(test flow.Test) bool {
+		set := insert.Assigned(test.Column)
+		return !isKeyTest(test) || test.Maybe && (set == nil || !flow.Shares(test.Value, set.Value))
+	}))
 }

@@ -3,6 +3,7 @@
 package race
 
 import (
+	"regexp"
 	"slices"
 
 	"github.com/idemlint/idemlint/internal/cond"
@@ -112,27 +113,30 @@ func SameTable(a, b *flow.Event) bool {
 	return a.Table == b.Table && (a.Store == flow.Database || a.SharesKey(b))
 }
 
+func isKeyTest(test flow.Test) bool {
+	return (test.Op == "=" || test.Op == "in") && len(flow.Sources(test.Value)) > 0
+}
+
 // Keys returns the tests by which e picks its rows: those of equality with something that varies.
 func Keys(e *flow.Event) []flow.Test {
-	var keys []flow.Test
-	for _, test := range e.Tests {
-		if (test.Op == "=" || test.Op == "in") && !test.Maybe && len(flow.Sources(test.Value)) > 0 {
-			keys = append(keys, test)
-		}
-	}
-	return keys
+	return slices.DeleteFunc(slices.Clone(e.Tests), func(test flow.Test) bool { return test.Maybe || !isKeyTest(test) })
 }
 
 const varying = flow.FromRequest | flow.FromRow | flow.FromResponse
 
 // OwnKeys returns the keys that differ from one request to another, and not such as a tenant; or all, if there are no such.
-func OwnKeys(e *flow.Event) []flow.Test {
-	keys := Keys(e)
-	if own := slices.DeleteFunc(slices.Clone(keys), func(t flow.Test) bool { return !t.Value.Has(varying) }); len(own) > 0 {
-		return own
+func OwnKeys(e *flow.Event) []flow.Test { return own(Keys(e)) }
+
+func own(keys []flow.Test) []flow.Test {
+	isScope := func(t flow.Test) bool { return !t.Value.Has(varying) || scopeColumn.MatchString(t.Column) }
+	if narrower := slices.DeleteFunc(slices.Clone(keys), isScope); len(narrower) > 0 {
+		return narrower
 	}
 	return keys
 }
+
+// scopeColumn matches the columns that every query of a service with many tenants carries.
+var scopeColumn = regexp.MustCompile(`^(tenant|environment|env|network|n)_?id$`)
 
 // Columns returns the tests' columns, each once.
 func Columns(tests []flow.Test) []string {

@@ -99,12 +99,12 @@ func Refuser(read, insert *flow.Event) *schema.Index {
 	if insert.Schema == nil {
 		return nil
 	}
-	keys := Keys(read)
+	keys := slices.Concat(Keys(read), LookedUp(read, insert))
 	agree := func(part schema.Part, v *flow.Value) bool {
 		if at := slices.IndexFunc(keys, func(t flow.Test) bool { return t.Column == part.Column }); at >= 0 {
 			return part.Folded || !keys[at].Folded || isFolded(v)
 		}
-		return !v.Has(flow.FromRandom|flow.FromClock|flow.FromSerial) && !slices.ContainsFunc(flow.Sources(v), func(source *flow.Value) bool {
+		return scopeColumn.MatchString(part.Column) || !v.Has(flow.FromRandom|flow.FromClock|flow.FromSerial) && !slices.ContainsFunc(flow.Sources(v), func(source *flow.Value) bool {
 			return source.Has(varying) && !slices.ContainsFunc(keys, func(key flow.Test) bool { return followsFrom(source, key.Value) })
 		})
 	}

@@ -1,0 +1,138 @@
+package checkthenact
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/idemlint/idemlint/internal/cond"
+	"github.com/idemlint/idemlint/internal/flow"
+	"github.com/idemlint/idemlint/internal/race"
+)
+
+// dependents returns the effects after the read, other than the write, that go with the write and that decided says
+// the read decides; the gravest first. One that is incidental, or that a claim or a key makes safe, is left out.
+func (p pair) dependents(decided func(path cond.Cond) bool) []*flow.Event {
+	var effects []*flow.Event
+	for _, e := range p.Effects {
+		if e.Seq <= p.read.Seq || e == p.write || !p.Meets(p.path, p.Reached(e)) {
+			continue
+		}
+		if !p.isIncidental(e) && decided(p.Together(p.read, e)) && !p.isSafe(e) {
+			effects = append(effects, e)
+		}
+	}
+	slices.SortStableFunc(effects, func(a, b *flow.Event) int {
+		if movesMoney(a) != movesMoney(b) {
+			return map[bool]int{true: -1, false: 1}[movesMoney(a)]
+		}
+		return cmp.Compare(p.distance(a), p.distance(b))
+	})
+	return effects
+}
+
+func movesMoney(e *flow.Event) bool { return e.Channel == flow.Payment || len(e.Accumulated()) > 0 }
+
+// decider returns the lowest call that holds both the read and the write.
+func (p pair) decider() *flow.Frame { return flow.CommonFrame(p.read.Frame, p.write.Frame) }
+
+// distance returns how many named functions lie between the one that decides and the effect.
+func (p pair) distance(e *flow.Event) int {
+	distance, common := 0, flow.CommonFrame(p.read.Frame, e.Frame)
+	for f := e.Frame; f != common && f != nil; f = f.Caller.Frame {
+		if f.IsWritten() && f.Func.SSA.Parent() == nil {
+			distance++
+		}
+	}
+	return distance
+}
+
+// isIncidental reports whether the effect is a far-off notice, which the code sends on the side and does not wait
+// to see succeed. A second copy of one is no fault of this look-up's.
+func (p pair) isIncidental(e *flow.Event) bool {
+	near := 1
+	if e.Seq < p.write.Seq {
+		near = 2
+	}
+	if movesMoney(e) || e.Verb == flow.Next || p.distance(e) <= near || p.Serving(e) != nil && !p.write.Frame.Within(p.Serving(e).At.Frame) {
+		return false
+	}
+	if e.Frame.Thread != p.write.Frame.Thread {
+		return true
+	}
+	if e.Seq < p.write.Seq && !p.Meets(p.Failing(p.write.Path, e), p.Reached(e)) {
+		return false
+	}
+	return !p.failsWith(e)
+}
+
+// failsWith reports whether a function that reaches both the read and the effect fails when the effect does.
+func (p pair) failsWith(e *flow.Event) bool {
+	for f := flow.CommonFrame(p.read.Frame, e.Frame); f != nil; f = f.Caller.Frame {
+		if err := f.Error(p.Machine); err != nil {
+			return !p.Meets(p.Failing(p.And(f.Returned, p.IsNil(err)), e), p.Reached(e))
+		}
+		if f.Func.SSA.Parent() == nil {
+			break
+		}
+	}
+	return slices.ContainsFunc(p.Events[e.Seq:], func(later *flow.Event) bool {
+		return later.Verb == flow.Respond && p.Failing(later.Path, e) != p.Reached(later)
+	})
+}
+
+// isSafe reports whether the second of two racing runs cannot get the effect done.
+func (p pair) isSafe(e *flow.Event) bool {
+	switch {
+	case e.Verb == flow.Send && e.Key != nil && p.Stable(e.Key) != cond.False:
+		return true
+	case e.Verb == flow.Send && e.Channel == flow.Message && race.IsPoll(p.read) && carriesIdentity(e.Payload, p.read):
+		return true
+	case e.IsWrite() && p.isOwnClaim(e):
+		return true
+	}
+	return p.hasOwnLookUp(e) || p.ClaimFor(p.read, e) != nil
+}
+
+func (p pair) isOwnClaim(e *flow.Event) bool {
+	if e.Conflict == flow.Overwrite {
+		return len(e.Accumulated()) == 0 && (!race.KeysKnown(e) || !slices.ContainsFunc(e.Sets, isMadeUp) || len(p.Claims(e)) > 0)
+	}
+	return slices.ContainsFunc(p.Claims(e), func(c race.Claim) bool { return !c.Assumed })
+}
+
+func isMadeUp(set flow.Assignment) bool { return set.Value.Has(flow.FromRandom) }
+
+// hasOwnLookUp reports whether a later look-up of another table decides the effect, so that the race is that one's.
+func (p pair) hasOwnLookUp(e *flow.Event) bool {
+	return slices.ContainsFunc(p.Events[p.read.Seq+1:e.Seq], func(own *flow.Event) bool {
+		if own.Verb != flow.Read || own.Store != flow.Database || race.SameTable(own, p.read) {
+			return false
+		}
+		path := p.Together(own, e)
+		if race.SameTable(own, e) && e.Verb == flow.Insert {
+			return p.OnlyIfMissed(path, own) || own.Many && p.Demand(own, path).IsMade()
+		}
+		return p.OnlyIfMissed(path, own) && slices.ContainsFunc(p.Events[own.Seq:], func(record *flow.Event) bool { return race.Records(own, record) })
+	})
+}
+
+func carriesIdentity(payload *flow.Value, read *flow.Event) bool {
+	return slices.ContainsFunc(flow.Sources(payload), func(v *flow.Value) bool {
+		return v.Event == read && (v.Kind == flow.Row || flow.IsIdentity(read, v.Name) || isEventID(v.Name))
+	})
+}
+
+func isEventID(column string) bool {
+	return column == "uuid" || strings.HasSuffix(column, "id") && (strings.Contains(column, "event") || strings.Contains(column, "message"))
+}
+
+// early returns the first of the effects that comes before the write, and stays when the write fails.
+func (p pair) early(effects []*flow.Event) *flow.Event {
+	for _, e := range effects {
+		if e.Seq < p.write.Seq && (e.Tx == nil || e.Tx != p.write.Tx) {
+			return e
+		}
+	}
+	return nil
+}
