@@ -145,7 +145,7 @@ func (m *Machine) Follow(start func() *Value) *Trace {
 		m.limit = setUpStepBudget
 	}
 	t := &Trace{Machine: m, Result: Void}
-	t.Complete = m.attempt(2*workPerStep*m.limit, func() { t.Result = start() })
+	t.Complete = m.attempt(logicBudget, func() { t.Result = start() })
 	t.Returned, t.Events, t.Loops, t.Branches, t.HandOvers, t.Spawns = m.Path, m.events, m.loops, m.branches, m.handOvers, m.spawns
 	m.Path = cond.True
 	return t

@@ -2,6 +2,7 @@ package model
 
 import (
 	"context"
+	"go/token"
 	"regexp"
 	"slices"
 
@@ -26,14 +27,22 @@ type schedule struct {
 	*Model
 	entered map[*callgraph.Func]bool
 	spawned map[uint64]bool
+	served  map[pointKey]int
 	pending []root
 	waiting []*callgraph.Func
 	named   bool
 	done    int
 }
 
+type pointKey struct {
+	name string
+	at   token.Pos
+}
+
+const maxRegistrations = 2
+
 func (m *Model) followAll(ctx context.Context) error {
-	s := &schedule{Model: m, entered: map[*callgraph.Func]bool{}, spawned: map[uint64]bool{}}
+	s := &schedule{Model: m, entered: map[*callgraph.Func]bool{}, spawned: map[uint64]bool{}, served: map[pointKey]int{}}
 	for _, fn := range m.Graph.Funcs {
 		if fn.Reach&(callgraph.Acts|callgraph.Registers) != 0 && !fn.IsWrapper() && !isGeneric(fn) {
 			s.waiting = append(s.waiting, fn)
@@ -173,6 +182,12 @@ func (s *schedule) follow(r root, seed uint64) []func() {
 		}
 		chains := map[uint64]int{}
 		for _, point := range points {
+			// Several programs, or several set-ups in one, may register the same thing.
+			if key := (pointKey{point.Name, point.Place.Pos()}); point.Name != "" {
+				if s.served[key]++; s.served[key] > maxRegistrations {
+					continue
+				}
+			}
 			if at, ok := chains[point.Chain]; ok && point.Chain != 0 {
 				s.pending[at].points = append(s.pending[at].points, point)
 				continue
