@@ -39,6 +39,8 @@ type Func struct {
 	Callers   []*Func // those that call it or take it as a value
 	Generated bool
 	Double    bool // it is in a file or package of mocks or fakes
+	// Telemetry says that it is in a package for logs, traces or metrics, whose own maps are no store.
+	Telemetry bool
 	// Mutates says that it may store through a pointer that it was given.
 	Mutates bool
 	// CallsBack says that it, or something it calls, calls a function that was handed to it.
@@ -81,7 +83,9 @@ type Graph struct {
 	reassigned     map[*ssa.Global]bool
 }
 
-type fileKind struct{ generated, double bool }
+type fileKind struct{ generated, double, telemetry bool }
+
+var telemetryPath = regexp.MustCompile(`(^|/)(s?log(s|ger|ging)?|trac(e|er|ing)|span\w*|\w*telemetry|metrics?|otel\w*|sentry|o11y|observability)/[^/]*$`)
 
 var doublePath = regexp.MustCompile(`(?i)(^|[/_.-])(mocks?|fakes?|stubs?|test(util|helper|kit|support|env|data)s?|testing|tests?)([/_.-]|$)|(^|/)(mock|fake)[a-z]*/|[a-z](mocks?|fakes)/`)
 
@@ -102,7 +106,8 @@ func New(program *load.Program) *Graph {
 		for _, syntax := range pkg.Files {
 			file := program.Fset.File(syntax.Pos())
 			relative, _ := filepath.Rel(program.Root, file.Name())
-			g.files[file] = fileKind{ast.IsGenerated(syntax), doublePath.MatchString(filepath.ToSlash(relative))}
+			relative = filepath.ToSlash(relative)
+			g.files[file] = fileKind{ast.IsGenerated(syntax), doublePath.MatchString(relative), telemetryPath.MatchString(relative)}
 		}
 	}
 	return g
@@ -141,7 +146,7 @@ func (g *Graph) Func(fn *ssa.Function) *Func {
 		return known.(*Func)
 	}
 	file := g.fileAt(fn.Pos())
-	known, _ := g.funcs.LoadOrStore(fn, &Func{SSA: fn, Callee: g.calleeOf(fn), Generated: file.generated, Double: file.double})
+	known, _ := g.funcs.LoadOrStore(fn, &Func{SSA: fn, Callee: g.calleeOf(fn), Generated: file.generated, Double: file.double, Telemetry: file.telemetry})
 	return known.(*Func)
 }
 

@@ -72,11 +72,11 @@ func (g *Graph) scanInstruction(f *Func, instr ssa.Instruction) {
 		if holder := Holder(instr.Map); holder != nil && isFunc(instr.Value.Type()) {
 			g.stores[holder] = append(g.stores[holder], instr.Value)
 		}
-		if SharedMap(instr.Map) != nil {
+		if SharedMap(instr.Map) != nil && !f.Telemetry {
 			f.Reach |= Acts
 		}
 	case *ssa.Lookup:
-		if SharedMap(instr.X) != nil {
+		if SharedMap(instr.X) != nil && !f.Telemetry {
 			f.Reach |= Reads
 		}
 	}
@@ -188,6 +188,9 @@ func SharedMap(v ssa.Value) types.Object {
 func isMutex(t types.Type) bool { return IsType(t, "sync", "Mutex") || IsType(t, "sync", "RWMutex") }
 
 func (g *Graph) connect(caller, callee *Func) {
+	if caller.Telemetry && callee.Callee.Pkg == "sync" {
+		return
+	}
 	caller.Reach |= callee.Reach
 	if callee.SSA.Blocks == nil {
 		return

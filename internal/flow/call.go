@@ -185,6 +185,8 @@ func (m *Machine) worthEntering(fn *callgraph.Func, args []*Value) bool {
 		return fn.Cost <= heavyCost || m.entered[fn] < maxHeavyCalls
 	case fn.CallsBack && fn.SSA.Parent() != nil:
 		return true
+	case fn.Telemetry:
+		return false
 	case fn.Reach != 0:
 	case fn.SSA.Signature.Results().Len() == 0 && (!fn.Mutates || !slices.ContainsFunc(args, m.isChangeable)) && !slices.ContainsFunc(args, isBoxedPointer):
 		return false
@@ -260,12 +262,27 @@ func hasCallback(args []*Value) bool {
 // skip stands in for a function of the module that is not followed here.
 func (c *Call) skip() *Value {
 	acts := c.body.Reach&callgraph.Acts != 0 && !c.onStack(c.body) || c.body.CallsBack && slices.ContainsFunc(slices.Concat(c.Args, c.bindings), c.mayAct)
+	if c.body.Reach&(callgraph.Reads|callgraph.Acts) != 0 && !c.onStack(c.body) {
+		c.noteCut()
+	}
 	if acts && !c.declaring {
 		c.Emit(&Event{Verb: Unresolved, Name: c.Callee.String() + " is too deep to follow from here"})
 	}
 	inputs := c.inputs()
 	c.fillOutputs()
 	return c.results(inputs)
+}
+
+// cutReach is how many calls above a cut are taken to have lost something by it.
+const cutReach = 3
+
+// noteCut marks the calls around a function that was not followed, so that they are followed again by themselves.
+func (m *Machine) noteCut() {
+	for f, left := m.frame, cutReach; f != nil && left > 0; f = f.Caller.Frame {
+		if f.cut = true; f.IsWritten() && f.Func.SSA.Parent() == nil {
+			left--
+		}
+	}
 }
 
 // mayAct reports whether v is, or is a variable that holds, a function that may have an effect.
@@ -522,6 +539,8 @@ func (m *Machine) invoke(recv *Value, t types.Type, method *types.Func, args []*
 	}
 	c := &Call{Machine: m, Callee: m.Graph.Callee(method), Sig: method.Signature(), Recv: recv, Args: args}
 	switch {
+	case recv.Kind == Choice && recv.Has(FromFault) && recv.height > maxCompared:
+		return c.Derived()
 	case recv.Kind == Choice && !IsContext(t):
 		if targets := m.targets(recv); len(targets) > 0 {
 			return m.callEach(recv, targets, func(recv *Value) *Value { return m.invoke(recv, t, method, args) })

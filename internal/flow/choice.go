@@ -246,7 +246,7 @@ func (m *Machine) Where(v *Value, test func(v *Value, ask func(*Value) cond.Cond
 		return result
 	}
 	answer := cond.False
-	if !m.untangle(v, func() { answer = ask(v) }) {
+	if !m.untangle(v, maxTestWork, func() { answer = ask(v) }) {
 		return m.Toss()
 	}
 	return answer

@@ -75,7 +75,11 @@ func (m *Machine) IsNil(v *Value) cond.Cond {
 		if m.isStale(v) {
 			return m.Where(v, func(v *Value, _ func(*Value) cond.Cond) cond.Cond { return m.IsNil(v) })
 		}
-		return m.choiceIsNil(v)
+		isNil := v.isNil - 1
+		if v.isNil == 0 && !m.untangle(v, maxNilWork, func() { isNil = m.choiceIsNil(v) }) {
+			return m.atom(Equals, v, NilValue)
+		}
+		return isNil
 	case Rows:
 		return v.Event.Missed
 	case Symbol, Field, Result, Column:

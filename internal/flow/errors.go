@@ -152,7 +152,7 @@ func (m *Machine) ErrorAs(err *Value, t types.Type) (*Value, cond.Cond) {
 	}
 	err = m.Narrow(err)
 	var found *Value
-	if !m.untangle(err, func() { found = find(err) }) {
+	if !m.untangle(err, maxTestWork, func() { found = find(err) }) {
 		return m.Unknown(t, err.Origin&FromFault), m.Toss()
 	}
 	return found.Args[0], m.Holds(found.Args[1])

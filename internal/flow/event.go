@@ -187,7 +187,12 @@ func (m *Machine) Begin(isolation Isolation) *Tx {
 
 // Commit ends tx on the current path, and returns where that fails.
 func (m *Machine) Commit(tx *Tx) cond.Cond {
-	failed := m.Or(m.Or(tx.Aborted, tx.Closed), m.MayFail())
+	failed := m.MayFail()
+	for _, spoilt := range []cond.Cond{tx.Aborted, tx.Closed} {
+		if m.Meets(m.Path, spoilt) {
+			failed = m.Or(failed, spoilt)
+		}
+	}
 	tx.Committed = m.Or(tx.Committed, m.And(m.Path, failed.Not()))
 	tx.End = len(m.events)
 	m.Rollback(tx)
@@ -201,6 +206,9 @@ func (m *Machine) Rollback(tx *Tx) { tx.Closed = m.Or(tx.Closed, m.Path) }
 func (m *Machine) Emit(e *Event) *Event {
 	e.Place, e.Seq, e.Path = m.Here(), len(m.events), m.Path
 	m.events = append(m.events, e)
+	if e.Store != Memory && (e.Exclusive || e.Store == Redis && e.Conflict == Ignore) {
+		m.locked = min(m.locked, e.Seq)
+	}
 	m.inserted = m.inserted || e.Verb == Insert && e.Store == Database
 	return e
 }
@@ -208,7 +216,7 @@ func (m *Machine) Emit(e *Event) *Event {
 // Attempt emits e as something that can fail.
 func (m *Machine) Attempt(e *Event) *Event {
 	e.Failed = m.newVar(Atom{Relation: Failure, Event: e})
-	if e.Tx != nil {
+	if e.Tx != nil && m.Meets(m.Path, e.Tx.Aborted) {
 		e.Failed = m.Or(e.Failed, e.Tx.Aborted)
 	}
 	return m.Emit(e)

@@ -30,6 +30,7 @@ type Frame struct {
 	deferred  []deferredCall
 	leaving   []exit
 	waiting   []waitingCall
+	cut       bool // a call close below it was not followed
 	spawning  bool // its current call starts a goroutine
 	plain     int  // how many frames in a row, ending here, reach no access
 }
@@ -75,6 +76,10 @@ func (m *Machine) enter(fn *callgraph.Func, bindings, args []*Value) *Value {
 	}
 	m.frame, m.Path = f.Caller.Frame, f.Returned
 
+	// What a caller's lock protects must not be judged without it.
+	if !f.cut || m.locked < f.Begin {
+		m.covered[fn] = true
+	}
 	f.End, f.registers, f.arrivals, f.deferred, f.leaving = len(m.events), nil, nil, nil, nil
 	if f.Result == nil {
 		f.Result = m.unknownResults(fn.SSA.Signature, 0)

@@ -186,7 +186,7 @@ func (m *Machine) unary(instr *ssa.UnOp) *Value {
 func (m *Machine) typeAssert(instr *ssa.TypeAssert) *Value {
 	x := m.Narrow(m.get(instr.X))
 	var answer *Value
-	if !m.untangle(x, func() {
+	if !m.untangle(x, maxTestWork, func() {
 		defer m.fanOut()()
 		answer = m.Each(x, func(v *Value) *Value {
 			if !instr.CommaOk && v.Kind != Boxed && v.Kind != Error {

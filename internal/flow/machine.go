@@ -2,6 +2,7 @@ package flow
 
 import (
 	"go/types"
+	"math"
 	"reflect"
 	"sync"
 
@@ -93,7 +94,7 @@ type Machine struct {
 	atoms        []Atom // by variable
 	tests        map[uint64]cond.Cond
 	aliases      map[cond.Cond]cond.Cond
-	tangled      map[*Value]bool
+	tangled      map[*Value]int
 	fan          *fan
 	branches     []Branch
 	events       []*Event
@@ -101,6 +102,8 @@ type Machine struct {
 	handOvers    []*Frame
 	spawns       []Spawn
 	entered      map[*callgraph.Func]int
+	covered      map[*callgraph.Func]bool
+	locked       int // the first event that takes a lock which instances share
 
 	frame        *Frame
 	loop         *Loop
@@ -133,17 +136,16 @@ func (p *Program) NewMachine(seed uint64) *Machine {
 		atoms:   make([]Atom, 1, 32),
 		states:  map[reflect.Type]Object{},
 		aliases: map[cond.Cond]cond.Cond{},
-		tangled: map[*Value]bool{},
+		tangled: map[*Value]int{},
 		tests:   map[uint64]cond.Cond{},
+		covered: map[*callgraph.Func]bool{},
+		locked:  math.MaxInt,
 		entered: map[*callgraph.Func]int{},
 	}
 }
 
 // Follow runs start, and returns what it did.
 func (m *Machine) Follow(start func() *Value) *Trace {
-	if m.SetUp {
-		m.limit = setUpStepBudget
-	}
 	t := &Trace{Machine: m, Result: Void}
 	t.Complete = m.attempt(logicBudget, func() { t.Result = start() })
 	t.Returned, t.Events, t.Loops, t.Branches, t.HandOvers, t.Spawns = m.Path, m.events, m.loops, m.branches, m.handOvers, m.spawns
@@ -215,6 +217,9 @@ func (m *Machine) Here() Place {
 
 // Start calls fn as a caller out of sight would, with unknown arguments.
 func (m *Machine) Start(fn *ssa.Function) *Value {
+	if m.Graph.Func(fn).Reach&callgraph.Registers != 0 {
+		m.limit = setUpStepBudget
+	}
 	args := make([]*Value, len(fn.Params))
 	for i, param := range fn.Params {
 		args[i] = m.Parameter(param.Name(), param.Type())

@@ -82,13 +82,30 @@ var decodes = regexp.MustCompile(`Unmarshal|Decode|Bind|Pars|Scan|Read|Load|Copy
 func (c *Call) fillOutputs() {
 	for i, arg := range c.Args {
 		for _, out := range c.outputsIn(arg, c.Callee != nil && c.body == nil && decodes.MatchString(c.Name())) {
-			filled := Term(Result, decodedName, append(c.inputsBut(i), c.Unknown(nil, 0))...)
+			inputs := c.inputsBut(i)
+			if original := encodedIn(inputs, c.own(out.cell).typ); original != nil {
+				c.Store(out, original)
+				continue
+			}
+			filled := Term(Result, decodedName, append(inputs, c.Unknown(nil, 0))...)
 			if filled.Origin &^= FromContext; filled.Origin&^fromPath == 0 {
 				filled.Origin = FromState
 			}
 			c.Store(out, filled)
 		}
 	}
+}
+
+// encodedIn returns the struct of type t that one of the inputs is the encoding of, or nil.
+func encodedIn(inputs []*Value, t types.Type) *Value {
+	for _, input := range inputs {
+		if input.Kind == Result && input.Name == "Marshal" && len(input.Args) == 1 {
+			if original := input.Args[0].Unboxed(); original.Kind == Struct && t != nil && original.Type != nil && types.Identical(original.Type, t) {
+				return original
+			}
+		}
+	}
+	return nil
 }
 
 func (c *Call) outputsIn(arg *Value, decoder bool) []*Value {

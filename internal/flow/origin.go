@@ -25,6 +25,12 @@ func Sources(values ...*Value) []*Value {
 				}
 			}
 			sources = append(sources, v)
+			// A column by which a row was found holds what it was looked for with.
+			if v.Kind == Column {
+				if test := v.Event.Tested(v.Name); test != nil && test.Op == "=" && !test.Maybe {
+					sources = append(sources, Sources(test.Value)...)
+				}
+			}
 			return false
 		})
 	}

@@ -122,19 +122,22 @@ func (m *Machine) fanOut() (end func()) {
 	return func() { m.fan = nil }
 }
 
-// maxTestWork is the most that one test of a choice may cost.
-const maxTestWork = 6_000
+// The most that one test of a choice may cost. Whether an error is nil decides most paths, and so is worth more.
+const (
+	maxTestWork = 4_000
+	maxNilWork  = 30_000
+)
 
 // untangle runs a test of v, and reports whether that kept within bounds. A value that once did not is not tried again.
-func (m *Machine) untangle(v *Value, test func()) bool {
+func (m *Machine) untangle(v *Value, work int, test func()) bool {
 	if m.frame == nil || m.fan != nil || v.Kind != Choice && v.Kind != Error {
 		test()
 		return true
 	}
-	if !m.tangled[v] && m.bounded(maxTestWork, test) {
+	if m.tangled[v] < work && m.bounded(work, test) {
 		return true
 	}
-	m.tangled[v] = true
+	m.tangled[v] = max(m.tangled[v], work)
 	return false
 }
 

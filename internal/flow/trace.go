@@ -23,9 +23,9 @@ type Trace struct {
 	healthy *cond.Rewriter
 }
 
-// Entered calls visit for each function that was followed, in no order.
+// Entered calls visit for each function that was followed well enough, in no order.
 func (t *Trace) Entered(visit func(*callgraph.Func)) {
-	for fn := range t.entered {
+	for fn := range t.covered {
 		visit(fn)
 	}
 }
