@@ -26,6 +26,7 @@ const (
 	Acts                        // a write, or an outbound call
 	Registers                   // a route or handler being registered
 	Supports                    // a transaction's start or end, or a response
+	Effects                     // of Acts, those that are more than setting or deleting a key
 	Unknown                     // a call that cannot be resolved
 )
 

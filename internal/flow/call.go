@@ -134,6 +134,10 @@ func (c *Call) Proceed() *Value {
 	// A callee may not starve those that come after it.
 	m.limit -= max(0, limit-m.spent()) / 12
 	defer func() { m.limit = limit }()
+	// Of a large function that only reads, the first reads are what its caller decides by.
+	if m.frame != nil && c.body.Reach&(callgraph.Effects|callgraph.Registers) == 0 && !slices.ContainsFunc(slices.Concat(args, c.bindings), m.mayAct) && !m.SetUp && !m.declaring {
+		m.limit = min(m.limit, m.spent()+readingBudget)
+	}
 	if m.frame == nil || m.frame.plain > 0 || !isPlain(c.body, args) {
 		return m.enter(c.body, c.bindings, args)
 	}
@@ -156,6 +160,7 @@ func isPlain(fn *callgraph.Func, args []*Value) bool {
 const (
 	maxDepth      = 96
 	maxPlainDepth = 6
+	readingBudget = 2_500
 	plainBudget   = 1_200
 	checkerCost   = 120
 	cheapCost     = 400
@@ -172,7 +177,7 @@ func (m *Machine) worthEntering(fn *callgraph.Func, args []*Value) bool {
 		return false
 	}
 	if m.spent() > m.limit {
-		return fn.Cost <= cheapCost && m.spent() < m.limit+stepBudget/4 && f.plain <= 1
+		return (fn.Cost <= cheapCost || hasCallback(args) && fn.Reach&callgraph.Effects == 0) && m.spent() < m.limit+stepBudget/4 && f.plain <= 1
 	}
 	switch reach := fn.Reach &^ callgraph.Unknown; {
 	case fn.IsWrapper() || hasCallback(args):
@@ -261,8 +266,8 @@ func hasCallback(args []*Value) bool {
 
 // skip stands in for a function of the module that is not followed here.
 func (c *Call) skip() *Value {
-	acts := c.body.Reach&callgraph.Acts != 0 && !c.onStack(c.body) || c.body.CallsBack && slices.ContainsFunc(slices.Concat(c.Args, c.bindings), c.mayAct)
-	if c.body.Reach&(callgraph.Reads|callgraph.Acts) != 0 && !c.onStack(c.body) {
+	acts := c.body.Reach&(callgraph.Effects|callgraph.Unknown) != 0 && c.body.Reach != callgraph.Unknown && !c.onStack(c.body) || c.body.CallsBack && slices.ContainsFunc(slices.Concat(c.Args, c.bindings), c.mayAct)
+	if c.body.Reach&callgraph.Effects != 0 && !c.onStack(c.body) {
 		c.noteCut()
 	}
 	if acts && !c.declaring {

@@ -42,7 +42,7 @@ type Program struct {
 
 // Budgets count steps and not time, so that every run gives the same result.
 const (
-	stepBudget      = 120_000
+	stepBudget      = 80_000
 	setUpStepBudget = 1_500_000
 	logicBudget     = 3_000_000
 )

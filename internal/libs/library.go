@@ -126,9 +126,17 @@ func (l *Library) Replaces(callee *callgraph.Callee) bool {
 // Classify implements callgraph.Classifier.
 func (l *Library) Classify(callee *callgraph.Callee) (reach callgraph.Reach, replaces bool) {
 	if rule := l.rule(callee); rule != nil {
-		return rule.Reach, !rule.Partial
+		if reach = rule.Reach; reach&callgraph.Acts != 0 && !onlyKeeps(callee) {
+			reach |= callgraph.Effects
+		}
+		return reach, !rule.Partial
 	}
 	return 0, false
+}
+
+// onlyKeeps reports whether the callee sets or deletes a key, as a cache does.
+func onlyKeeps(callee *callgraph.Callee) bool {
+	return callee.Pkg == "sync" || strings.Contains(callee.Pkg, "redis") && Set("Set SetEx SetEX HSet Del Unlink HDel Delete").Has(callee.Name)
 }
 
 // providers are the types that a module's own narrow interfaces commonly stand for.
