@@ -2,8 +2,9 @@ package retries
 
 import (
 	"fmt"
-	"go/token"
+	"regexp"
 	"slices"
+	"strings"
 
 	"golang.org/x/tools/go/ssa"
 
@@ -14,17 +15,6 @@ import (
 	"github.com/idemlint/idemlint/internal/result"
 )
 
-// storedKeys holds the findings on random keys that are stored, which are right if some code reads them back.
-type storedKeys struct {
-	waiting  []storedKey
-	readBack map[string]bool // by table
-}
-
-type storedKey struct {
-	finding model.Finding
-	table   string
-}
-
 // keysOf returns the idempotency keys that e is given.
 func keysOf(e *flow.Event) []*flow.Value {
 	if (e.Verb == flow.Send || e.Verb == flow.Guard) && e.Key != nil {
@@ -32,126 +22,171 @@ func keysOf(e *flow.Event) []*flow.Value {
 	}
 	var keys []*flow.Value
 	for _, set := range e.Sets {
-		if e.Verb == flow.Insert && libs.KeyName.MatchString(set.Column) {
+		if libs.KeyName.MatchString(set.Column) {
 			keys = append(keys, set.Value)
 		}
 	}
 	return keys
 }
 
-func (in *inspector) checkKeys(run *model.Run) {
+func (in *inspector) checkKeys(run *model.Run, rows []rowRetry) {
 	for _, use := range run.Events {
+		in.noteReadBack(run, use)
 		for _, key := range keysOf(use) {
-			if use.Verb == flow.Send {
-				in.noteReadBack(run, key)
-			}
 			if !key.Has(flow.FromRandom | flow.FromClock) {
 				continue
 			}
 			for _, alt := range run.AlternativesUnder(use.Path, key) {
-				in.checkKey(run, use, alt.Value)
+				in.checkKey(run, use, alt, rows)
 			}
 		}
 	}
 }
 
-func (in *inspector) noteReadBack(run *model.Run, key *flow.Value) {
-	for _, source := range flow.Sources(key) {
-		if source.Kind == flow.Column {
-			table := source.Event.Table
-			run.Then(func() { in.keys.readBack[table] = true })
+// noteReadBack notes the tables from which a stored key goes out again.
+func (in *inspector) noteReadBack(run *model.Run, use *flow.Event) {
+	if use.Verb != flow.Send && use.Verb != flow.Guard {
+		return
+	}
+	note := func(v *flow.Value, isKey func(column string) bool) {
+		v.Walk(func(v *flow.Value) bool {
+			if v.Kind == flow.Row || v.Kind == flow.Column && isKey(v.Name) {
+				in.note(run, v.Event.Table, func(t *table) { t.keyReadBack = true })
+			}
+			return v.Has(flow.FromRow) && v.Kind != flow.Column
+		})
+	}
+	note(use.Key, func(string) bool { return true })
+	note(use.Payload, libs.KeyName.MatchString)
+}
+
+func (in *inspector) checkKey(run *model.Run, use *flow.Event, key flow.Alternative, rows []rowRetry) {
+	mixed := key.Has(flow.FromRequest | flow.FromRow)
+	for _, fresh := range freshParts(key.Value) {
+		made := fresh.Event
+		if !run.Meets(made.Path, key.Path) || isFallback(made.Place, use, mixed) {
+			continue
 		}
+		retried := isMadeForEachAttempt(run, made, use, rows)
+		if !retried && (run.Serving(use) == nil || namesSomethingNew(run, fresh, use)) {
+			continue
+		}
+		f := keyFinding(run, fresh, use, mixed, retried)
+		if use.IsWrite() && !mixed {
+			in.note(run, use.Table, func(t *table) { t.storedKeys = append(t.storedKeys, f) })
+		} else {
+			run.Report(f)
+		}
+		return
 	}
 }
 
-func (in *inspector) checkKey(run *model.Run, use *flow.Event, key *flow.Value) {
-	var fresh *flow.Value
-	key.Walk(func(v *flow.Value) bool {
-		if v.Kind == flow.Fresh && fresh == nil && run.Meets(v.Event.Path, use.Path) && !isFallback(v.Event.Place, use, v == key) {
-			fresh = v
-		}
-		return v.Has(flow.FromRandom | flow.FromClock)
-	})
-	if fresh == nil {
-		return
-	}
-	made, mixed := fresh.Event, key.Has(flow.FromRequest|flow.FromRow)
-	retry := retryAround(run, made, use)
-	if retry == nil && (run.Serving(use) == nil || !mixed && isFallback(made.Place, use, true) || storedBefore(run, fresh, use)) {
-		return
-	}
-	source := flow.Describe(fresh)
-	f := run.Model.NewFinding(freshKey, maker(made.Place, use, mixed), "")
+func keyFinding(run *model.Run, fresh *flow.Value, use *flow.Event, mixed, retried bool) model.Finding {
+	source, made := flow.Describe(fresh), fresh.Event.Place
+	f := run.Model.NewFinding(freshKey, maker(made, use, mixed), "")
 	f.Message = fmt.Sprintf("this idempotency key is made from %s in a request that can come again, so the retry carries another key", source)
-	if retry != nil {
+	if retried {
 		f.Message = fmt.Sprintf("this idempotency key is made from %s anew for each attempt, so a retry after a time-out looks like new work", source)
 	}
-	f.Related = []result.Note{run.Note(made.Place, source+" is taken here"), run.Note(use.Place, "the key is used here")}
+	f.Related = []result.Note{run.Note(made, source+" is taken here"), run.Note(use.Place, "the key is used here")}
 	f.Fix = "derive the key from the request alone, such as its order id; or store it before the first attempt and read it back"
-	if use.Verb != flow.Insert || mixed {
-		run.Report(f)
-		return
-	}
-	stored := storedKey{f, use.Table}
-	run.Then(func() { in.keys.waiting = append(in.keys.waiting, stored) })
+	return f
 }
 
-func (in *inspector) reportStoredKeys() {
-	for _, stored := range in.keys.waiting {
-		if !in.keys.readBack[stored.table] {
-			in.model.Report(stored.finding)
+// reportStoredKeys reports the random keys in the table, unless some code reads them back.
+func (in *inspector) reportStoredKeys(t *table) {
+	for _, f := range t.storedKeys {
+		if !t.keyReadBack {
+			in.model.Report(f)
 		}
 	}
 }
 
-// retryAround returns a loop that makes the key again because the call that carried it failed, or nil.
-func retryAround(run *model.Run, made, use *flow.Event) *flow.Loop {
-	for loop := made.Loop; loop != nil; loop = loop.Loop {
-		if !loop.Ranges && loop.Contains(use.Place) && retries(run, loop, use) {
-			return loop
+// freshParts returns the randomness and the readings of the clock that make the key differ between attempts.
+func freshParts(key *flow.Value) []*flow.Value {
+	var parts []*flow.Value
+	key.Walk(func(v *flow.Value) bool {
+		if v.Kind == flow.Fresh && v.Has(flow.FromRandom|flow.FromClock) {
+			parts = append(parts, v)
 		}
-	}
-	return nil
+		return v.Has(flow.FromRandom|flow.FromClock) && !isPeriod(v)
+	})
+	return parts
 }
 
-// storedBefore reports whether the fresh value is a stored row's own, such as its id, by the time that it is sent.
-func storedBefore(run *model.Run, fresh *flow.Value, use *flow.Event) bool {
-	return use.Verb == flow.Send && slices.ContainsFunc(run.Events[:use.Seq], func(e *flow.Event) bool {
-		return e.IsWrite() && e.Store == flow.Database && run.Together(e, use) != cond.False &&
-			slices.ContainsFunc(e.Sets, func(set flow.Assignment) bool { return fresh.Has(flow.FromRandom) && flow.Shares(set.Value, fresh) })
+// isPeriod reports whether v numbers the minutes, or longer periods, of the clock.
+func isPeriod(v *flow.Value) bool {
+	if v.Kind != flow.Binary || v.Name != "/" || v.Args[0].Name != "Unix" {
+		return false
+	}
+	seconds, known := v.Args[1].Int()
+	return !known || seconds >= 60
+}
+
+// isMadeForEachAttempt reports whether a failure of the call that carries the key leads to another key.
+func isMadeForEachAttempt(run *model.Run, made, use *flow.Event, rows []rowRetry) bool {
+	if use.IsWrite() {
+		return false
+	}
+	if slices.ContainsFunc(retriesOf(run, use), func(r repetition) bool { return r.contains(made.Place) }) {
+		return true
+	}
+	polledAgain := func(r rowRetry) bool { return r.call == use && made.Seq > r.poll.Seq }
+	return slices.ContainsFunc(rows, polledAgain) && !isStoredBefore(run, made, use)
+}
+
+// namesSomethingNew reports whether the fresh value belongs to a thing that the request creates, as its id or its
+// date. The key then rightly names that thing.
+func namesSomethingNew(run *model.Run, fresh *flow.Value, use *flow.Event) bool {
+	made := fresh.Event
+	switch {
+	case fresh.Has(flow.FromClock):
+		return slices.ContainsFunc(use.Sets, func(set flow.Assignment) bool {
+			return !libs.KeyName.MatchString(set.Column) && !stampColumn.MatchString(set.Column) && holds(set.Value, made)
+		})
+	case use.IsWrite():
+		return slices.ContainsFunc(run.Events[made.Seq:use.Seq+1], func(write *flow.Event) bool {
+			return slices.ContainsFunc(write.Sets, func(set flow.Assignment) bool { return isID(set.Column) && holds(set.Value, made) })
+		})
+	}
+	return isStoredBefore(run, made, use) || use.Channel == flow.Message && becomesID(made.Place)
+}
+
+var stampColumn = regexp.MustCompile(`^(created|updated|modified|inserted)`)
+
+func isID(name string) bool {
+	return !libs.KeyName.MatchString(name) && (name == "id" || strings.HasSuffix(name, "_id") || strings.HasSuffix(name, "ID"))
+}
+
+// holds reports whether v is made of what was made at the event.
+func holds(v *flow.Value, made *flow.Event) bool {
+	return slices.ContainsFunc(freshParts(v), func(part *flow.Value) bool { return part.Event == made })
+}
+
+// isStoredBefore reports whether the random value is in a row by the time that it is sent.
+func isStoredBefore(run *model.Run, made, use *flow.Event) bool {
+	stores := func(set flow.Assignment) bool { return set.Value.Has(flow.FromRandom) && holds(set.Value, made) }
+	return slices.ContainsFunc(run.Events[:use.Seq], func(e *flow.Event) bool {
+		return e.IsWrite() && e.Store != flow.Memory && slices.ContainsFunc(e.Sets, stores) && run.Together(e, use) != cond.False
 	})
 }
 
-// isFallback reports whether the value is made only because something was found empty, and is the whole key.
-func isFallback(made flow.Place, use *flow.Event, whole bool) bool {
-	common := flow.CommonFrame(made.Frame, use.Frame)
-	for at := made; whole && at.Frame != nil && at.Site != nil; at = at.Frame.Caller {
-		if followsEmptyTest(at.Site.Block()) {
+// becomesID reports whether the value, once returned, goes straight into a record's field for an id.
+func becomesID(made flow.Place) bool {
+	for at := made; at.Frame != nil; at = at.Frame.Caller {
+		if v, ok := at.Site.(ssa.Value); ok && slices.ContainsFunc(*v.Referrers(), storesID) {
 			return true
 		}
-		if at.Frame == common {
+		if at.Frame.Begin != at.Frame.End {
 			break
 		}
 	}
 	return false
 }
 
-// followsEmptyTest reports whether the block is entered only by tests that find a text or a pointer empty,
-// or follows one that returns early with what it found.
-func followsEmptyTest(block *ssa.BasicBlock) bool {
-	return len(block.Preds) > 0 && slices.ContainsFunc(block.Preds, func(before *ssa.BasicBlock) bool {
-		branch, ok := before.Instrs[len(before.Instrs)-1].(*ssa.If)
-		if !ok {
-			return false
-		}
-		test, ok := branch.Cond.(*ssa.BinOp)
-		if !ok || flow.IsError(test.X.Type()) {
-			return false
-		}
-		empty, ok := test.Y.(*ssa.Const)
-		isEmpty := ok && (empty.Value == nil || empty.Value.ExactString() == `""` || empty.Value.ExactString() == "0")
-		return isEmpty && (test.Op == token.EQL) == (before.Succs[0] == block) && (test.Op == token.EQL || test.Op == token.NEQ || test.Op == token.GTR)
-	})
+func storesID(instr ssa.Instruction) bool {
+	store, ok := instr.(*ssa.Store)
+	return ok && isID(fieldName(store.Addr))
 }
 
 // maker returns the place in the function that makes the key: the one that mixes the fresh value with the request's

@@ -1,6 +1,9 @@
 package retries
 
 import (
+	"maps"
+	"slices"
+
 	"github.com/idemlint/idemlint/internal/model"
 )
 
@@ -12,27 +15,33 @@ const (
 )
 
 type inspector struct {
-	model *model.Model
-	keys  storedKeys
-	tables
+	model  *model.Model
+	tables map[string]*table
 }
 
 func start(m *model.Model) model.Inspector {
-	return &inspector{model: m, keys: storedKeys{readBack: map[string]bool{}}, tables: tables{}}
+	return &inspector{model: m, tables: map[string]*table{}}
 }
 
 // Inspect implements model.Inspector.
 func (in *inspector) Inspect(run *model.Run) {
-	in.checkKeys(run)
-	checkTimeouts(run)
+	in.noteTables(run)
+	rows := rowRetries(run)
+	in.checkKeys(run, rows)
+	in.checkRows(run, rows)
+	in.checkQueues(run)
 	checkLoops(run)
 	checkRequeues(run)
-	checkRows(run)
-	in.noteTables(run)
+	in.checkTimeouts(run)
 }
 
 // Finish implements model.Inspector.
 func (in *inspector) Finish() {
-	in.reportStoredKeys()
-	in.reportQueues()
+	for _, name := range slices.Sorted(maps.Keys(in.tables)) {
+		t := in.tables[name]
+		in.reportStoredKeys(t)
+		in.reportGivenUp(t)
+		in.reportCircling(t)
+		in.reportQueue(name, t)
+	}
 }

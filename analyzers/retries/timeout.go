@@ -2,132 +2,150 @@ package retries
 
 import (
 	"fmt"
-	"go/constant"
 	"go/types"
-	"regexp"
 	"slices"
-	"strings"
 
-	"github.com/idemlint/idemlint/internal/callgraph"
+	"golang.org/x/tools/go/ssa"
+
 	"github.com/idemlint/idemlint/internal/cond"
 	"github.com/idemlint/idemlint/internal/flow"
 	"github.com/idemlint/idemlint/internal/model"
 	"github.com/idemlint/idemlint/internal/race"
 	"github.com/idemlint/idemlint/internal/result"
-	"github.com/idemlint/idemlint/internal/schema"
 )
 
-var (
-	stateColumn  = regexp.MustCompile(`(^|_)(status|state|phase|result)$`)
-	finalFailure = regexp.MustCompile(`(?i)fail|reject|declin|cancel|error|unpaid|revers|refund|void`)
-	amountColumn = regexp.MustCompile(`amount|cents|balance|price|total|(^|_)(m?sats?|fee|credits?|quota|funds)(_|$)`)
-	paymentTable = regexp.MustCompile(`pay|charge|transfer|withdraw|refund|disburse|wires?$|remit|swap|melt|top_?up|transactions?$`)
-)
-
-func holdsAmounts(e *flow.Event) bool {
-	return e.Schema != nil && slices.ContainsFunc(e.Schema.Columns, func(c schema.Column) bool { return amountColumn.MatchString(c.Name) })
+// givenUp is a finding that is right unless a poll, in any run, takes up the rows in that state.
+type givenUp struct {
+	finding model.Finding
+	column  string
+	state   *flow.Value
 }
 
-func checkTimeouts(run *model.Run) {
+func (in *inspector) checkTimeouts(run *model.Run) {
 	for _, call := range run.Events {
-		if call.Verb != flow.Send && (call.Verb != flow.Ask || call.Channel != flow.Payment) || call.Channel == flow.Mail || call.Channel == flow.Message || call.Harmless {
+		if mayPayUnseen(call) {
+			in.checkTimeout(run, call)
+		}
+	}
+}
+
+// mayPayUnseen reports whether an error of the call leaves it open whether money has moved.
+func mayPayUnseen(call *flow.Event) bool {
+	switch call.Verb {
+	case flow.Ask:
+		return call.Channel == flow.Payment
+	case flow.Guard:
+		return !call.Trusted && call.Failed != cond.False
+	}
+	return isSent(call) && (call.Channel == flow.Payment || call.Channel == flow.Request)
+}
+
+func (in *inspector) checkTimeout(run *model.Run, call *flow.Event) {
+	decided := false
+	for _, step := range run.Events[max(call.Seq+1, call.End):] {
+		losses := lossesBy(run, call, step)
+		if len(losses) == 0 || leavesGuard(run, call, step) {
 			continue
 		}
-		for _, write := range run.Events[call.Seq+1:] {
-			if !write.IsWrite() || write.Store != flow.Database {
-				continue
-			}
-			if outcome := givesUp(run, call, write); outcome != "" {
-				reportTimeout(run, call, write, outcome)
-				break
-			}
+		// A caller that asks what kind of error it got relies on the function that is reported already.
+		if decided && examinesError(call.Toward(step.Place)) {
+			continue
+		}
+		if at := slices.IndexFunc(losses, func(l loss) bool { return followsAnyError(run, call, l.where) }); at >= 0 {
+			decided = true
+			in.reportTimeout(run, call, step, losses[at])
 		}
 	}
 }
 
-// givesUp says how the write takes a time-out of the call for a failure, or returns "".
-func givesUp(run *model.Run, call, write *flow.Event) string {
-	failure := run.FailureOf(call)
-	path := run.Failing(run.And(call.Path, write.Path), call)
-	if path == cond.False {
-		return ""
-	}
-	path = run.And(run.And(path, failure), write.Path)
-	for _, set := range write.Sets {
-		// where is where the write has this meaning, and outcome puts that in words.
-		where, outcome := cond.False, ""
-		switch {
-		case call.Verb == flow.Send && restores(run, call, write, set):
-			where, outcome = write.Path, "gives "+write.Table+"."+set.Column+" back"
-		case stateColumn.MatchString(set.Column) && isPayment(call, write):
-			for _, alt := range run.AlternativesUnder(write.Path, set.Value) {
-				if name := constantName(alt.Value); finalFailure.MatchString(name) && run.Meets(alt.Path, path) {
-					where, outcome = run.Or(where, alt.Path), fmt.Sprintf("sets %s.%s to %s", write.Table, set.Column, name)
-				}
-			}
-		}
-		if where != cond.False && followsAnyError(run, call, where) {
-			return outcome
-		}
-	}
-	return ""
-}
-
-func isPayment(call, write *flow.Event) bool {
-	return paymentTable.MatchString(write.Table) && (call.Channel == flow.Payment || holdsAmounts(write)) || call.Channel == flow.Payment && holdsAmounts(write)
-}
-
-// restores reports whether the assignment reverses one that came before the call.
-func restores(run *model.Run, call, write *flow.Event, set flow.Assignment) bool {
-	if !slices.Contains(write.Accumulated(), set.Column) || set.Sign < 0 {
-		return false
-	}
-	return slices.ContainsFunc(run.Events[:call.Seq], func(debit *flow.Event) bool {
-		return debit.IsWrite() && race.SameTable(debit, write) && slices.Contains(debit.Accumulated(), set.Column) && run.Together(debit, call) != cond.False
-	}) && (call.Channel == flow.Payment || !strings.Contains(set.Column, "quota")) || call.Channel == flow.Payment && amountColumn.MatchString(set.Column)
-}
-
-// followsAnyError reports whether a time-out of the call leads there, with no look at what kind of error it is or at
-// how often it has come, while an answer need not.
-func followsAnyError(run *model.Run, call *flow.Event, where cond.Cond) bool {
-	failed := run.Failing(run.And(call.Path, where), call)
-	answered := run.Healthy(call.Path)
-	if failed == cond.False || run.Implies(answered, run.Healthy(where)) || run.Implies(failed, run.Healthy(where)) && !looksAtAnswer(run, call, where) {
-		return false
-	}
-	return !run.Decides(failed, run.Top(run.FailureOf(call))+1, func(a *flow.Atom) bool {
-		return a.Origin()&(flow.FromFault|flow.FromResponse|flow.FromDeadline) != 0 || a.Relation == flow.Below && a.Origin()&(flow.FromRow|flow.FromRequest) != 0
+// leavesGuard reports whether the runtime guard stands between the two, and puts its own error in place of the call's.
+func leavesGuard(run *model.Run, call, step *flow.Event) bool {
+	return slices.ContainsFunc(run.Events[:call.Seq], func(guard *flow.Event) bool {
+		return guard.Verb == flow.Guard && !guard.Trusted && call.Seq < guard.End && guard.End <= step.Seq
 	})
 }
 
-// looksAtAnswer reports whether, when the call is answered, the answer decides the way there.
-func looksAtAnswer(run *model.Run, call *flow.Event, where cond.Cond) bool {
-	return run.Decides(run.Healthy(run.And(call.Path, where)), run.Top(run.FailureOf(call)), func(a *flow.Atom) bool { return a.Origin()&flow.FromResponse != 0 })
+// followsAnyError reports whether an error that is no answer leads there, with no look at what kind it is or at how
+// often it has come, while success does not.
+func followsAnyError(run *model.Run, call *flow.Event, where cond.Cond) bool {
+	where = run.And(call.Path, where)
+	failed, first := run.Failing(where, call), run.Top(run.FailureOf(call))
+	if failed == cond.False {
+		return false
+	}
+	accepted := whenAccepted(run, where, call)
+	if run.Implies(failed, accepted) && !run.Decides(accepted, first, isOfAnswer) {
+		return false
+	}
+	return !run.Decides(failed, first+1, func(a *flow.Atom) bool {
+		switch origin := a.Origin(); {
+		case origin&(flow.FromFault|flow.FromResponse) != 0:
+			return true
+		case origin&flow.FromDeadline != 0:
+			// To set deadlines aside is not enough for a status query: none of its errors says that the payment failed.
+			return call.Verb != flow.Ask
+		}
+		return countsAttempts(a) && a.Origin()&(flow.FromRow|flow.FromRequest) != 0
+	})
 }
 
-// constantName returns a constant's text, or the name that its package gives to a number.
-func constantName(v *flow.Value) string {
-	if v = v.Unboxed(); v.Kind == flow.Result && len(v.Args) == 1 {
-		v = v.Args[0].Unboxed()
+// examinesError reports whether the error of the call at p is passed to a predicate.
+func examinesError(p flow.Place) bool {
+	call, ok := p.Site.(*ssa.Call)
+	if !ok {
+		return false
 	}
-	if text, ok := v.Text(); ok || v.Kind != flow.Const || v.Type == nil {
-		return map[bool]string{true: text}[ok]
-	}
-	if named := callgraph.Named(v.Type); named != nil && named.Obj().Pkg() != nil {
-		scope := named.Obj().Pkg().Scope()
-		for _, name := range scope.Names() {
-			if c, ok := scope.Lookup(name).(*types.Const); ok && types.Identical(c.Type(), named) && c.Val().Kind() == constant.Int && c.Val().String() == v.Name {
-				return name
+	var examined func(ssa.Value) bool
+	examined = func(v ssa.Value) bool {
+		return slices.ContainsFunc(*v.Referrers(), func(user ssa.Instruction) bool {
+			switch user := user.(type) {
+			case *ssa.Extract:
+				return flow.IsError(user.Type()) && examined(user)
+			case *ssa.Call:
+				return flow.IsError(v.Type()) && types.Identical(user.Type(), types.Typ[types.Bool])
 			}
+			return false
+		})
+	}
+	return examined(call)
+}
+
+func (in *inspector) reportTimeout(run *model.Run, call, step *flow.Event, l loss) {
+	f := run.Model.NewFinding(timeoutAsFailure, step.Toward(call.Place), "")
+	f.Fix = "give up only on a definite refusal; on any other error keep the payment pending, and settle it by asking the provider for its status"
+	switch call.Verb {
+	case flow.Ask:
+		f.Message = fmt.Sprintf("an error of %s, which is no answer, %s, though the provider may have carried the payment out", call.Name, l.words)
+	case flow.Guard:
+		f.Message = fmt.Sprintf("any error of %s, ErrUnknown too, %s, though the work may have taken effect", call.Name, l.words)
+		f.Fix = "on idem.ErrUnknown keep the payment pending, and ask again with the same key"
+	default:
+		f.Message = fmt.Sprintf("any error of %s, a time-out too, %s, though the provider may have carried the payment out", call.Name, l.words)
+	}
+	f.Related = []result.Note{run.Note(call.Place, "the call is here"), run.Note(step.Place, "it is given up here")}
+	if l.state == nil {
+		run.Report(f)
+		return
+	}
+	row := givenUp{f, l.column, l.state}
+	in.note(run, step.Table, func(t *table) { t.givenUp = append(t.givenUp, row) })
+}
+
+func (in *inspector) reportGivenUp(t *table) {
+	for _, row := range t.givenUp {
+		// A poll for failed rows alone may only tell of them; one that takes them with the pending rows tries them again.
+		takesUp := func(test flow.Test) bool {
+			return test.Column == row.column && test.Op == "in" && len(test.Value.Args) > 1 && !race.Fails(test, row.state) && asksForPending(test)
+		}
+		if !slices.ContainsFunc(slices.Concat(t.polled...), takesUp) {
+			in.model.Report(row.finding)
 		}
 	}
-	return ""
 }
 
-func reportTimeout(run *model.Run, call, write *flow.Event, outcome string) {
-	f := run.Model.NewFinding(timeoutAsFailure, write.Toward(call.Place), "")
-	f.Message = fmt.Sprintf("any error of %s, a time-out too, %s, though the provider may have carried the payment out", call.Name, outcome)
-	f.Related = []result.Note{run.Note(call.Place, "the call is here"), run.Note(write.Place, "it is given up here")}
-	f.Fix = "give up only on a definite refusal; on any other error keep the payment pending, and settle it by asking the provider for its status"
-	run.Report(f)
+// asksForPending reports whether the states in the list are all known, and one is of work that is still to be done.
+func asksForPending(test flow.Test) bool {
+	states := test.Value.Args
+	return !slices.ContainsFunc(states, func(v *flow.Value) bool { return !v.IsConstant() }) &&
+		slices.ContainsFunc(states, func(v *flow.Value) bool { return openState.MatchString(v.Unboxed().Name) })
 }

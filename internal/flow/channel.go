@@ -44,6 +44,9 @@ func (m *Machine) Deliver(t types.Type, broker bool) *Value {
 
 // selectCase returns the tuple (index, ok, received...).
 func (m *Machine) selectCase(instr *ssa.Select) *Value {
+	if m.loop != nil && m.loop.woken != nil && m.loop.Frame == m.frame {
+		return m.wokenCase(instr)
+	}
 	parts := []*Value{nil, Truth(m.Toss())}
 	channels, order := make([]*Value, len(instr.States)), make([]int, len(instr.States))
 	for i, state := range instr.States {
@@ -51,6 +54,7 @@ func (m *Machine) selectCase(instr *ssa.Select) *Value {
 		if state.Dir == types.SendOnly {
 			m.send(channels[i], m.get(state.Send))
 		} else {
+			m.await(instr, channels[i], Elem(state.Chan.Type()))
 			parts = append(parts, m.receive(channels[i], Elem(state.Chan.Type())))
 		}
 	}
@@ -75,6 +79,34 @@ func (m *Machine) selectCase(instr *ssa.Select) *Value {
 	}
 	if parts[0] = index; index == nil {
 		m.Path, parts[0] = cond.False, zeroInt
+	}
+	return Term(Tuple, "", parts...)
+}
+
+// await notes that the select at the head of a loop listens for the errors of what a turn may start.
+func (m *Machine) await(instr *ssa.Select, channel *Value, t types.Type) {
+	l := m.loop
+	if l == nil || l.Frame != m.frame || !l.Endless || l.Site.Block() != instr.Block() {
+		return
+	}
+	if IsError(t) && m.IsPrivate(channel) && m.Load(channel).Kind == Nil {
+		l.awaited = append(l.awaited, channel)
+	}
+}
+
+// wokenCase is selectCase for the turn in which the loop's awaited channel is ready.
+func (m *Machine) wokenCase(instr *ssa.Select) *Value {
+	parts, woken := []*Value{zeroInt, truth}, m.loop.woken
+	m.loop.woken = nil
+	for i, state := range instr.States {
+		switch {
+		case state.Dir == types.SendOnly:
+		case m.Narrow(m.get(state.Chan)).ID == woken.ID:
+			parts = append(parts, m.Narrow(m.Load(woken)))
+			parts[0] = Int(i)
+		default:
+			parts = append(parts, ZeroOf(Elem(state.Chan.Type())))
+		}
 	}
 	return Term(Tuple, "", parts...)
 }

@@ -1,7 +1,9 @@
 package flow
 
 import (
+	"go/token"
 	"go/types"
+	"slices"
 	"strings"
 
 	"golang.org/x/tools/go/ssa"
@@ -29,6 +31,10 @@ type Loop struct {
 	Retries bool
 	// FirstVar is the first variable of the conditions that was made inside it.
 	FirstVar cond.Var
+
+	// awaited holds the run's own channels that a select in it found empty, and woken the one that a second turn is for.
+	awaited []*Value
+	woken   *Value
 }
 
 // Polls reports whether it goes on for as long as the program does.
@@ -91,15 +97,64 @@ func (m *Machine) runLoop(code *loopCode) {
 		for turn := 1; ; turn++ {
 			known, quiet := m.runHeader(code, ranges)
 			m.run(code.body)
-			if l.Again = f.arrivals[header.Index]; l.Again == cond.False {
+			again := f.arrivals[header.Index]
+			if again == cond.False {
 				return
 			}
+			if turn == 1 {
+				l.Again = m.And(again, m.stillHolds(header, again))
+			}
 			if !known || !m.affordsTurn(turn, l) {
+				m.wake(code, l)
 				m.finishLoop(code, quiet)
 				return
 			}
 		}
 	})
+}
+
+// stillHolds returns where a loop's condition lets another turn begin, if that is a flag or an error that the turn has set.
+func (m *Machine) stillHolds(header *ssa.BasicBlock, again cond.Cond) cond.Cond {
+	branch, ok := header.Instrs[len(header.Instrs)-1].(*ssa.If)
+	if !ok || header.Comment != "for.loop" {
+		return cond.True
+	}
+	next := func(v ssa.Value) *Value {
+		if phi, ok := v.(*ssa.Phi); ok && phi.Block() == header {
+			return m.frame.registers[m.frame.code.slots[phi]+1]
+		}
+		return nil
+	}
+	m.Path = again
+	if flag := next(branch.Cond); flag != nil {
+		stays := header.Succs[0].Comment != "for.done"
+		return m.If(m.Holds(flag), cond.Of(stays), cond.Of(!stays))
+	}
+	if test, ok := branch.Cond.(*ssa.BinOp); ok && test.Op == token.NEQ && IsError(test.X.Type()) {
+		if _, isNil := test.Y.(*ssa.Const); isNil && next(test.X) != nil {
+			return m.IsNil(next(test.X)).Not()
+		}
+	}
+	return cond.True
+}
+
+// wake takes one more turn, for the case of a select whose channel the first turn has sent on.
+func (m *Machine) wake(code *loopCode, l *Loop) {
+	for _, channel := range l.awaited {
+		m.Path = m.frame.arrivals[code.header.Index]
+		sent := m.Narrow(m.Load(channel))
+		if sent.Kind == Nil {
+			continue
+		}
+		l.woken = channel
+		m.frame.arrivals[code.header.Index] = m.And(m.Path, m.IsNil(sent).Not())
+		if m.frame.arrivals[code.header.Index] != cond.False {
+			m.execute(m.arrive(code.header))
+			m.run(code.body)
+		}
+		l.woken = nil
+		return
+	}
 }
 
 func (m *Machine) affordsTurn(turn int, l *Loop) bool {
@@ -146,18 +201,34 @@ func (m *Machine) rangesOverKnown(header *ssa.BasicBlock) bool {
 
 // blurCounters makes the loop's numbers stand for any turn, once its condition has seen their first values.
 func (m *Machine) blurCounters(code *loopCode) {
-	blur := func(first *Value) *Value {
-		v := Term(Result, "turn", first, m.Unknown(nil, FromLoop))
-		return v
-	}
 	f := m.frame
 	for _, instr := range code.header.Instrs {
 		if phi, ok := instr.(*ssa.Phi); ok && isBasic(phi.Type(), types.IsInteger) {
-			f.registers[f.code.slots[phi]] = blur(m.get(phi))
+			f.registers[f.code.slots[phi]] = m.blur(m.get(phi))
 		}
 	}
 	for _, addr := range code.counters {
-		m.Store(m.get(addr), blur(m.Load(m.get(addr))))
+		m.Store(m.get(addr), m.blur(m.Load(m.get(addr))))
+	}
+}
+
+func (m *Machine) blur(first *Value) *Value {
+	return Term(Result, "turn", first, m.Unknown(nil, FromLoop))
+}
+
+// BlurCaptured makes the numbers that the closure fn keeps between its calls stand for any call.
+func (m *Machine) BlurCaptured(fn *Value) {
+	if fn.Fn == nil || len(fn.Args) != len(fn.Fn.FreeVars) {
+		return
+	}
+	for i, free := range fn.Fn.FreeVars {
+		assigns := func(instr ssa.Instruction) bool {
+			store, ok := instr.(*ssa.Store)
+			return ok && store.Addr == free && isBasic(store.Val.Type(), types.IsInteger)
+		}
+		if slices.ContainsFunc(*free.Referrers(), assigns) {
+			m.Store(fn.Args[i], m.blur(m.Load(fn.Args[i])))
+		}
 	}
 }
 

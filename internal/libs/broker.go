@@ -26,6 +26,12 @@ func brokerRule(l *Library, callee *callgraph.Callee) *Rule {
 			}
 			return c.Return(flow.NilValue)
 		})
+	case name == "JobSnooze":
+		// River does not count a snoozed job's attempt.
+		return acts(func(c *flow.Call) *flow.Value {
+			c.Emit(&flow.Event{Verb: flow.Requeue, Channel: flow.Message, Name: c.Callee.String(), Payload: flow.NilValue})
+			return c.NewError(flow.String("the job is snoozed"))
+		})
 	case strings.Contains(callee.Pkg, "watermill") && Set("NewUUID NewShortUUID NewULID").Has(name):
 		return computes(random)
 	}

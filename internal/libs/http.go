@@ -22,6 +22,15 @@ func httpRule(l *Library, callee *callgraph.Callee) *Rule {
 		return headerRule(l, callee)
 	case callee.Recv == "" && strings.HasPrefix(name, "NewRequest"):
 		return computes(newRequest)
+	case name == "FromRequest":
+		return computes(func(c *flow.Call) *flow.Value {
+			t := c.ResultType(0)
+			wrapper := c.New(flow.Elem(t), flow.ZeroOf(flow.Elem(t)))
+			c.SetMember(wrapper, t, "Request", withoutContext(c.Arg(0)))
+			return c.Return(flow.NilValue, wrapper)
+		})
+	case callee.Recv == "Request" && name == "WithContext":
+		return computes(func(c *flow.Call) *flow.Value { return c.Recv })
 	case callee.Recv != "" && callee.Recv != "Client":
 		return nil
 	case name == "Do":
@@ -65,33 +74,58 @@ func newRequest(c *flow.Call) *flow.Value {
 }
 
 func (l *Library) doRequest(c *flow.Call) *flow.Value {
-	member := func(name string) *flow.Value { return c.Member(c.Arg(0), c.ArgType(0), name) }
-	return l.request(c, member("Method"), member("RequestURI"), member("RequestURI"), member("Header"), member("Body"))
+	given := c.Arg(0)
+	member := func(request *flow.Value, name string) *flow.Value { return c.Member(request, c.ArgType(0), name) }
+	request := c.Each(given, withoutContext)
+	url := member(request, "RequestURI")
+	carried := []*flow.Value{url, member(request, "Header"), member(request, "Body")}
+	if request.ID != given.ID {
+		carried = append(carried, member(given, "Header"))
+	}
+	return l.request(c, member(request, "Method"), url, carried...)
+}
+
+// withoutContext returns the request that v is a copy of.
+func withoutContext(v *flow.Value) *flow.Value {
+	for v.Kind == flow.Link && v.Name == requestContextLink {
+		v = v.Args[0]
+	}
+	return v
 }
 
 var (
 	// asksByPost matches the addresses that take a POST and change nothing.
-	asksByPost = regexp.MustCompile(`(?i)oauth.*/(access_)?token|/connect/token|siteverify|introspect|/_?search$`)
-	paysByPost = regexp.MustCompile(`(?i)pay(ment|out)?s?\b|transfer|refund|charge|capture|withdraw|disburse|wires?\b`)
+	asksByPost = regexp.MustCompile(`(?i)(auth2?|connect|oidc|login)\b.*/(access_?)?token/?(\?|$)|/(tenant|app)_access_token|siteverify|` +
+		`/(introspect|_?m?search|lookup|inquiry)/?(\?|$)`)
+	paysByPost = regexp.MustCompile(`(?i)pay(ment|out|invoice)?s?\b|payment_?intent|transfer|refund|charge|capture|withdraw|disburse|wires?\b`)
 )
+
+const anyMethod = "an HTTP request"
+
+// HasUnknownMethod reports whether e is an HTTP call that counts as an effect only because its method is not known.
+func HasUnknownMethod(e *flow.Event) bool {
+	return strings.HasPrefix(e.Name, anyMethod) && e.Key == nil
+}
 
 // request emits an HTTP call. PUT and DELETE leave the same state however often they run.
 func (l *Library) request(c *flow.Call, method, url *flow.Value, carried ...*flow.Value) *flow.Value {
 	address := flow.Template(c.Narrow(url), "*")
-	e := &flow.Event{Verb: flow.Ask, Name: "HTTP", Payload: c.Content(c.NewList(carried...))}
+	e := &flow.Event{Verb: flow.Ask, Payload: c.Content(c.NewList(carried...))}
 	for _, alt := range c.Alternatives(method) {
 		name, known := alt.Text()
-		if name = strings.ToUpper(name); !known || name == "POST" || name == "PATCH" {
-			e.Verb = flow.Send
-		}
-		if known {
+		switch name = strings.ToUpper(name); {
+		case name == "POST" || name == "PATCH":
+			e.Verb, e.Name = flow.Send, "HTTP "+name
+		case e.Verb == flow.Send:
+		case known:
 			e.Name = "HTTP " + name
+		default:
+			e.Verb, e.Name = flow.Send, anyMethod
 		}
 	}
-	if asksByPost.MatchString(address) {
+	if asksByPost.MatchString(address) || e.Verb == flow.Send && asksForToken(e.Payload) {
 		e.Verb = flow.Ask
-	}
-	if paysByPost.MatchString(address) {
+	} else if paysByPost.MatchString(address) && e.Name != "HTTP DELETE" {
 		e.Channel = flow.Payment
 	}
 	if e.Verb == flow.Send {
@@ -101,6 +135,19 @@ func (l *Library) request(c *flow.Call, method, url *flow.Value, carried ...*flo
 		e.Name += " " + address
 	}
 	return l.answerCall(c, e)
+}
+
+var oauthGrant = regexp.MustCompile(`(^|[&?])grant_type(=|$)`)
+
+// asksForToken reports whether the request carries an OAuth grant.
+func asksForToken(payload *flow.Value) bool {
+	found := false
+	payload.Walk(func(v *flow.Value) bool {
+		found = found || v.Kind == flow.Const && oauthGrant.MatchString(v.Name)
+		// An answer, such as an earlier token, is no part of what this request asks.
+		return !found && v.Kind != flow.Field
+	})
+	return found
 }
 
 func restyRule(l *Library, callee *callgraph.Callee) *Rule {

@@ -56,6 +56,10 @@ func (s *keySearch) visit(v *flow.Value, depth int) {
 		s.visit(s.Load(v), depth-1)
 	case flow.Map:
 		s.visitMap(v, depth)
+	case flow.Field:
+		if v.Name == "Header" {
+			s.visitMap(v, depth)
+		}
 	case flow.List:
 		s.visit(s.Content(v), depth)
 		for _, e := range s.Elements(v) {

@@ -65,8 +65,7 @@ func init() {
 	register(func(l *Library, callee *callgraph.Callee) *Rule {
 		if callee.Name == "Code" && callee.Recv == "" {
 			return computes(func(c *flow.Call) *flow.Value {
-				const deadlineExceeded = 4
-				return c.Choose(c.Holds(isFault(timeout)(c)), flow.Int(deadlineExceeded), c.Derived())
+				return statusCode(c, c.Derived())
 			})
 		}
 		return errorsRule(l, callee)
@@ -75,27 +74,26 @@ func init() {
 
 const metadataLink = "metadata"
 
-var (
-	asks  = regexp.MustCompile(`^(Get|List|Search|Retrieve|Find|Fetch|Query|Lookup|Describe|Read|Check|Count|Watch|Subscribe|Track|Decode|Verify|Validate|Estimate|Health|Ping|Export|Preview|Upcoming|Expand|Batch(Get|Check)|Bulk(Get|Check)|CheckBulk|Is|Has|All|Head|Show|Inspect)([A-Z0-9]|$)|(Balance|Info|Status|Query)$`)
-	pays  = regexp.MustCompile(`(?i)pay|transfer|refund|charge|capture|withdraw|disburse|keysend|sendcoins|sendtoroute|sendmany`)
-	sends = regexp.MustCompile(`^(Create|Send|Post|Charge|Publish|Pay|Refund|Transfer|Capture|Enqueue|Insert|Submit|Withdraw|Deposit|Issue|Place|Trigger|Invoke)([A-Z]|$)`)
-)
-
-func verbOf(name string) flow.Verb {
-	if asks.MatchString(name) {
-		return flow.Ask
-	}
-	return flow.Send
+// statusCode returns the gRPC code of the call's argument, which is otherwise for an error of no known kind.
+func statusCode(c *flow.Call, otherwise *flow.Value) *flow.Value {
+	const deadlineExceeded, unavailable = 4, 14
+	lost := c.ErrorWhere(c.Arg(0), "Unavailable", func(f flow.Fault) bool { return f == severed{} })
+	otherwise = c.Choose(lost, flow.Int(unavailable), otherwise)
+	return c.Choose(c.Holds(isFault(timeout)(c)), flow.Int(deadlineExceeded), otherwise)
 }
 
-func (l *Library) outboundRule(name string, channel flow.Channel) *Rule {
-	verb := verbOf(name)
-	meaning := func(c *flow.Call) *flow.Value { return l.callOut(c, verb, channel) }
-	if verb == flow.Ask {
-		return reads(meaning)
+// outboundRule gives a client's method the meaning that its name has.
+func (l *Library) outboundRule(callee *callgraph.Callee, channel flow.Channel) *Rule {
+	switch natureOf(callee) {
+	case asks:
+		return reads(func(c *flow.Call) *flow.Value { return l.callOut(c, flow.Ask, channel) })
+	case settles:
+		return reads(func(c *flow.Call) *flow.Value { return l.callOut(c, flow.Ask, flow.Request) })
 	}
-	return acts(meaning)
+	return acts(func(c *flow.Call) *flow.Value { return l.callOut(c, flow.Send, channel) })
 }
+
+var staysLocal = regexp.MustCompile(`^(New.|Parse|Marshal|Unmarshal|Construct|Load|Sign)`)
 
 func paymentRule(l *Library, callee *callgraph.Callee) *Rule {
 	sig := callee.Obj.Signature()
@@ -109,13 +107,10 @@ func paymentRule(l *Library, callee *callgraph.Callee) *Rule {
 		return nil
 	case strings.Contains(callee.Pkg, "stripe") && !takesParams(sig):
 		return nil
-	case regexp.MustCompile(`^(New.|Parse|Marshal|Unmarshal|Construct|Load|Sign)`).MatchString(name):
+	case staysLocal.MatchString(name):
 		return nil
-	case Set("Update Del Delete").Has(name):
-		// These leave the same state however often they run.
-		return reads(func(c *flow.Call) *flow.Value { return l.callOut(c, flow.Ask, flow.Request) })
 	}
-	return l.outboundRule(callee.Name, flow.Payment)
+	return l.outboundRule(callee, flow.Payment)
 }
 
 func takesParams(sig *types.Signature) bool {
@@ -136,34 +131,41 @@ func rpcRule(l *Library, callee *callgraph.Callee) *Rule {
 	last := params.At(params.Len() - 1).Type()
 	grpc := callee.Obj.Signature().Variadic() && callgraph.IsType(flow.Elem(last), "google.golang.org/grpc", "CallOption")
 	connect := strings.HasSuffix(callee.Recv, "Client") && callgraph.IsType(last, "connectrpc.com/connect", "Request")
-	// A wrapper that the module wrote by hand is followed to the client behind it.
-	if !grpc && !connect || callee.Own && !l.graph.IsGenerated(callee.Obj.Pos()) && len(l.graph.Targets(callee.Obj.Signature().Recv().Type(), callee.Obj)) > 0 {
+	if !grpc && !connect || l.isHandWritten(callee) {
 		return nil
 	}
-	channel := flow.Request
-	if pays.MatchString(callee.Name) {
-		channel = flow.Payment
-	}
-	return l.outboundRule(callee.Name, channel)
+	return l.outboundRule(callee, channelOf(callee.Name))
 }
 
-var clientType = regexp.MustCompile(`(Client|Service|API|Api|Gateway|Producer|Publisher|Sender)$`)
+// isHandWritten reports whether the callee is the module's own wrapper, which is followed to the client behind it.
+func (l *Library) isHandWritten(callee *callgraph.Callee) bool {
+	if !callee.Own || l.graph.IsGenerated(callee.Obj.Pos()) {
+		return false
+	}
+	receiver := callee.Obj.Signature().Recv().Type()
+	return !types.IsInterface(receiver) || len(l.graph.Targets(receiver, callee.Obj)) > 0
+}
+
+var (
+	clientType = regexp.MustCompile(`(Client|Service|API|Api|Gateway|Producer|Publisher|Sender)$`)
+	connects   = regexp.MustCompile(`^(Close|Connect|Wait)`)
+)
 
 // unknownClientRule keeps a client of a library that has no rules from passing for harmless.
 func unknownClientRule(l *Library, callee *callgraph.Callee) *Rule {
-	if callgraph.IsStandard(callee.Pkg) || !clientType.MatchString(callee.Recv) || !returnsError(callee) || asks.MatchString(callee.Name) {
+	if callgraph.IsStandard(callee.Pkg) || !clientType.MatchString(callee.Recv) || !returnsError(callee) {
 		return nil
 	}
-	params := callee.Obj.Signature().Params()
-	if sends.MatchString(callee.Name) {
-		channel := flow.Request
-		if pays.MatchString(callee.Name) {
-			channel = flow.Payment
+	switch params := callee.Obj.Signature().Params(); natureOf(callee) {
+	case asks, settles:
+		return nil
+	case adds:
+		send := func(c *flow.Call) *flow.Value { return l.callOut(c, flow.Send, channelOf(callee.Name)) }
+		return &Rule{Reach: callgraph.Acts, Partial: true, Meaning: send}
+	default:
+		if params.Len() < 2 || !flow.IsContext(params.At(0).Type()) || connects.MatchString(callee.Name) {
+			return nil
 		}
-		return &Rule{Reach: callgraph.Acts, Partial: true, Meaning: func(c *flow.Call) *flow.Value { return l.callOut(c, flow.Send, channel) }}
-	}
-	if params.Len() < 2 || !flow.IsContext(params.At(0).Type()) || regexp.MustCompile(`^(Put|Set|Update|Upsert|Delete|Remove|Close|Connect|Wait)`).MatchString(callee.Name) {
-		return nil
 	}
 	return &Rule{Reach: callgraph.Unknown, Partial: true, Meaning: func(c *flow.Call) *flow.Value {
 		c.Emit(&flow.Event{Verb: flow.Unresolved, Name: "what " + callee.String() + " does is not known"})
@@ -199,16 +201,38 @@ func (l *Library) callOut(c *flow.Call, verb flow.Verb, channel flow.Channel) *f
 func (l *Library) answerCall(c *flow.Call, e *flow.Event) *flow.Value {
 	c.Attempt(e)
 	err, t := l.failure(c.Machine, e, viaNetwork, broken), c.ResultType(0)
+	if e.Verb == flow.Ask && e.Channel == flow.Payment {
+		// No error of a status query is an answer, so code that sets only time-outs aside is not right yet.
+		err = c.Choose(e.Failed, c.Either(c.Under(e.Failed, err), lostConnection(c.Machine, e)), flow.NilValue)
+	}
 	if t == nil || flow.IsError(t) {
 		return c.Return(err)
 	}
-	if recv, _, _ := types.LookupFieldOrMethod(t, true, nil, "Recv"); recv != nil {
+	if isStream(t) {
 		return c.Return(flow.NilValue, c.Wrap(&stream{err: err}, t))
 	}
 	answer := c.Unknown(t, flow.FromResponse)
 	answer.NonZero = flow.ZeroOf(t).Kind == flow.Nil && !isList(t)
 	return c.Return(err, c.Choose(e.Failed, flow.ZeroOf(t), answer))
 }
+
+func isStream(t types.Type) bool {
+	recv, _, _ := types.LookupFieldOrMethod(t, true, nil, "Recv")
+	return recv != nil
+}
+
+// severed is an error of the network that is no time-out, and that no library has a name for.
+type severed struct{ flow.Inert }
+
+func lostConnection(m *flow.Machine, e *flow.Event) *flow.Value {
+	return m.NewFault(e, "connection reset by peer", severed{})
+}
+
+// Matches implements flow.Fault.
+func (severed) Matches(string) bool { return false }
+
+// As implements flow.Fault.
+func (severed) As(*flow.Machine, types.Type) *flow.Value { return nil }
 
 // stream is a call whose outcome comes with its first message.
 type stream struct {

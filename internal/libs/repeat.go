@@ -13,7 +13,7 @@ func init() {
 	register(retryRule, "github.com/cenkalti/backoff", "github.com/avast/retry-go", "github.com/sethvargo/go-retry", "k8s.io/client-go/util/retry")
 	register(func(_ *Library, callee *callgraph.Callee) *Rule {
 		if Set("AddFunc AddJob Do NewTask Schedule").Has(callee.Name) {
-			return computes(onTimer)
+			return &Rule{Reach: callgraph.Registers, Meaning: onTimer}
 		}
 		return nil
 	}, "github.com/robfig/cron", "github.com/go-co-op/gocron", "github.com/jasonlvhit/gocron")
@@ -30,13 +30,20 @@ func retryRule(_ *Library, callee *callgraph.Callee) *Rule {
 	case strings.HasPrefix(name, "Retry") && name != "RetryIf" && name != "RetryableError" || Set("Do DoWithData DoValue OnError").Has(name):
 		return computes(retry)
 	case name == "NewExponentialBackOff":
+		return computes(func(c *flow.Call) *flow.Value { return c.New(flow.Elem(c.ResultType(0)), c.Derived()) })
+	case name == "WithContext" || name == "Context":
 		return computes(func(c *flow.Call) *flow.Value {
-			t := c.ResultType(0)
-			return c.New(flow.Elem(t), c.Derived())
+			option := c.Derived()
+			if ctx := c.Context(); ctx != nil && ctx.Has(flow.FromDeadline) {
+				return flow.Term(flow.Result, deadlineOption, option)
+			}
+			return option
 		})
 	}
 	return nil
 }
+
+const deadlineOption = "deadline"
 
 var permanent = flow.Sentinel("a permanent error")
 
@@ -48,6 +55,7 @@ func retry(c *flow.Call) *flow.Value {
 	var results *flow.Value
 	loop := &flow.Loop{Retries: true, Counted: !endless(c)}
 	c.Repeat(loop, func() {
+		c.BlurCaptured(c.Narrow(work))
 		results = c.Apply(work, sig, contextArgs(c, sig)...)
 		if err := c.ErrorOf(results, sig); err != nil {
 			loop.Again = c.All(c.Path, c.IsNil(err).Not(), c.ErrorIs(err, permanent).Not())
@@ -56,28 +64,39 @@ func retry(c *flow.Call) *flow.Value {
 	return c.Return(c.ErrorOf(results, sig), c.Nth(results, 0, nil))
 }
 
+const (
+	capsUnlessZero  Set = "Attempts WithMaxElapsedTime WithMaxTries"
+	capOptions      Set = "WithMaxRetries WithMaxDuration RetryIf " + deadlineOption
+	endlessOptions  Set = "UntilSucceeded NewConstant NewExponential NewFibonacci"
+	endlessPolicies Set = "ZeroBackOff ConstantBackOff"
+)
+
 // endless reports whether the retry's options are known to set no cap, and no deadline.
 func endless(c *flow.Call) bool {
 	uncapped, capped := false, c.Context() != nil && c.Context().Has(flow.FromDeadline)
-	for _, option := range c.Spread() {
-		c.Content(option).Walk(func(v *flow.Value) bool {
-			switch {
-			case v.Kind == flow.Func:
-				return false
-			case v.Kind == flow.Struct && v.Type != nil:
-				if limit := c.Member(v, v.Type, "MaxElapsedTime"); limit != nil && limit.IsZero() {
-					uncapped = true
-				}
-			case v.Kind == flow.Boxed && Set("ZeroBackOff ConstantBackOff").Has(typeNameOf(v)):
-				uncapped = uncapped || !strings.HasSuffix(c.Callee.Pkg, "/v5")
-			case v.Kind != flow.Result:
-			case Set("Attempts WithMaxElapsedTime").Has(v.Name) && first(v.Args).IsZero() || Set("UntilSucceeded NewConstant NewExponential NewFibonacci").Has(v.Name):
-				uncapped = true
-			case Set("WithMaxRetries WithMaxTries WithMaxDuration WithContext Context RetryIf").Has(v.Name):
-				capped = true
-			}
-			return true
-		})
+	// From version 5 on, backoff has a time limit of its own, whatever the policy.
+	policyDecides := !strings.HasSuffix(c.Callee.Pkg, "/v5")
+	note := func(v *flow.Value) bool {
+		switch {
+		case v.Kind == flow.Struct && v.Type != nil:
+			limit := c.Member(v, v.Type, "MaxElapsedTime")
+			uncapped = uncapped || limit != nil && limit.IsZero()
+		case v.Kind == flow.Boxed:
+			uncapped = uncapped || policyDecides && endlessPolicies.Has(typeNameOf(v))
+		case v.Kind != flow.Result:
+		case capsUnlessZero.Has(v.Name) && first(v.Args).IsZero():
+			uncapped = uncapped || v.Name != "WithMaxTries"
+		case capsUnlessZero.Has(v.Name) || capOptions.Has(v.Name):
+			capped = true
+		case endlessOptions.Has(v.Name):
+			uncapped = true
+		}
+		return v.Kind != flow.Func
+	}
+	for _, option := range append(c.Spread(), c.Recv) {
+		if option != nil {
+			c.Content(option).Walk(note)
+		}
 	}
 	return uncapped && !capped
 }

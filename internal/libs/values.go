@@ -5,6 +5,7 @@ import (
 	"go/types"
 	"regexp"
 	"strings"
+	"time"
 
 	"github.com/idemlint/idemlint/internal/callgraph"
 	"github.com/idemlint/idemlint/internal/cond"
@@ -113,6 +114,9 @@ func timeRule(_ *Library, callee *callgraph.Callee) *Rule {
 // coarseTime is a part of the time that stays the same from one attempt to the next.
 func coarseTime(c *flow.Call) *flow.Value {
 	if layout, ok := c.Arg(0).Text(); c.Name() == "Format" && (!ok || strings.Contains(layout, "04")) {
+		return nil
+	}
+	if step, ok := c.Arg(0).Int(); c.Name() == "Truncate" && ok && time.Duration(step) < time.Minute {
 		return nil
 	}
 	results := make([]*flow.Value, c.Sig.Results().Len())

@@ -1,0 +1,74 @@
+package retries
+
+import (
+	"regexp"
+	"slices"
+
+	"github.com/idemlint/idemlint/internal/flow"
+	"github.com/idemlint/idemlint/internal/model"
+	"github.com/idemlint/idemlint/internal/race"
+	"github.com/idemlint/idemlint/internal/schema"
+)
+
+// table is what the whole module does with one table, and the findings that depend on that.
+type table struct {
+	// shown holds the state tests of each read by a route or an RPC, and polled those of each poll.
+	shown, polled [][]flow.Test
+	sweeps        []sweep
+	// record says that it holds amounts or claims, which must be kept.
+	pruned, record bool
+	keyReadBack    bool
+
+	storedKeys []model.Finding
+	givenUp    []givenUp
+	circling   []circling
+	queuePolls []queuePoll
+}
+
+func (in *inspector) named(name string) *table {
+	if in.tables[name] == nil {
+		in.tables[name] = &table{}
+	}
+	return in.tables[name]
+}
+
+// note has the table changed once the run is over.
+func (in *inspector) note(run *model.Run, name string, change func(*table)) {
+	run.Then(func() { change(in.named(name)) })
+}
+
+func (in *inspector) noteTables(run *model.Run) {
+	for _, e := range run.Events {
+		if e.Store != flow.Database || e.Table == "" {
+			continue
+		}
+		if s, ok := sweepOf(e); ok {
+			in.note(run, e.Table, func(t *table) { t.sweeps = append(t.sweeps, s) })
+		}
+		switch states := stateTests(e); {
+		case e.Verb == flow.Delete && !isDead(e.Frame.Root()):
+			in.note(run, e.Table, func(t *table) { t.pruned = true })
+		case e.Verb == flow.Insert && len(run.Claims(e)) > 0 && race.KeysKnown(e):
+			in.note(run, e.Table, func(t *table) { t.record = true })
+		case e.Verb == flow.Read && servesClient(run, e):
+			in.note(run, e.Table, func(t *table) { t.shown = append(t.shown, states) })
+		case isPoll(run, e):
+			in.note(run, e.Table, func(t *table) { t.polled = append(t.polled, states) })
+		}
+	}
+}
+
+// isDead reports whether nothing in the module calls the function, and nothing outside it can.
+func isDead(root *flow.Frame) bool {
+	c := root.Func.Callee
+	if c.Obj == nil || c.Literal || c.Obj.Exported() || c.Name == "main" || c.Name == "init" {
+		return false
+	}
+	return len(root.Func.Callers) == 0
+}
+
+var amountColumn = regexp.MustCompile(`amount|cents|balance|price|total|(^|_)(m?sats?|fee|credits?|quota|funds)(_|$)`)
+
+func holdsAmounts(e *flow.Event) bool {
+	return e.Schema != nil && slices.ContainsFunc(e.Schema.Columns, func(c schema.Column) bool { return amountColumn.MatchString(c.Name) })
+}
