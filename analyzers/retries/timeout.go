@@ -51,7 +51,8 @@ func (in *inspector) checkTimeout(run *model.Run, call *flow.Event) {
 		if decided && examinesError(call.Toward(step.Place)) {
 			continue
 		}
-		if at := slices.IndexFunc(losses, func(l loss) bool { return followsAnyError(run, call, l.where) }); at >= 0 {
+		isBlind := func(l loss) bool { return followsAnyError(run, call, l.where) && !asksAgain(run, call, step, l.where) }
+		if at := slices.IndexFunc(losses, isBlind); at >= 0 {
 			decided = true
 			in.reportTimeout(run, call, step, losses[at])
 		}
@@ -86,6 +87,18 @@ func followsAnyError(run *model.Run, call *flow.Event, where cond.Cond) bool {
 			return call.Verb != flow.Ask
 		}
 		return countsAttempts(a) && a.Origin()&(flow.FromRow|flow.FromRequest) != 0
+	})
+}
+
+// asksAgain reports whether, after the failure, the way there depends on an answer to some later call.
+func asksAgain(run *model.Run, call, step *flow.Event, where cond.Cond) bool {
+	where = run.Assume(run.And(call.Path, where), run.FailureOf(call))
+	return slices.ContainsFunc(run.Events[call.Seq+1:step.Seq], func(query *flow.Event) bool {
+		if query.Verb != flow.Ask && query.Verb != flow.Send {
+			return false
+		}
+		asked := run.And(where, run.Assume(query.Path, run.FailureOf(call)))
+		return !run.Implies(run.Healthy(asked), run.Failing(asked, query))
 	})
 }
 

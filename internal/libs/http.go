@@ -94,9 +94,9 @@ func withoutContext(v *flow.Value) *flow.Value {
 }
 
 var (
-	// asksByPost matches the addresses that take a POST and change nothing.
-	asksByPost = regexp.MustCompile(`(?i)(auth2?|connect|oidc|login)\b.*/(access_?)?token/?(\?|$)|/(tenant|app)_access_token|siteverify|` +
-		`/(introspect|_?m?search|lookup|inquiry)/?(\?|$)`)
+	// The addresses that take a POST and change nothing.
+	tokenAddress = regexp.MustCompile(`(?i)(auth2?|connect|oidc|login)\b.*/(access_?)?token/?(\?|$)|/(tenant|app)_access_token|siteverify|/introspect`)
+	queryAddress = regexp.MustCompile(`(?i)/(_?m?search|lookup|inquiry|fetch|retrieve|list|(list|get|find|query)[-_]by[-_]\w+)/?(\?|$)`)
 	paysByPost = regexp.MustCompile(`(?i)pay(ment|out|invoice)?s?\b|payment_?intent|transfer|refund|charge|capture|withdraw|disburse|wires?\b`)
 )
 
@@ -123,9 +123,11 @@ func (l *Library) request(c *flow.Call, method, url *flow.Value, carried ...*flo
 			e.Verb, e.Name = flow.Send, anyMethod
 		}
 	}
-	if asksByPost.MatchString(address) || e.Verb == flow.Send && asksForToken(e.Payload) {
+	token := tokenAddress.MatchString(address) || e.Verb == flow.Send && asksForToken(e.Payload)
+	if token || queryAddress.MatchString(address) {
 		e.Verb = flow.Ask
-	} else if paysByPost.MatchString(address) && e.Name != "HTTP DELETE" {
+	}
+	if paysByPost.MatchString(address) && !token && e.Name != "HTTP DELETE" {
 		e.Channel = flow.Payment
 	}
 	if e.Verb == flow.Send {
