@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/idemlint/idemlint/internal/cond"
 	"github.com/idemlint/idemlint/internal/flow"
 	"github.com/idemlint/idemlint/internal/model"
 	"github.com/idemlint/idemlint/internal/result"
@@ -32,7 +33,8 @@ func (inspector) Inspect(run *model.Run) {
 	}
 	// The runtime guard is held to its promise wherever it is used.
 	if slices.ContainsFunc(run.Events, isRuntimeGuard) {
-		for _, split := range verdict.Judge(run.Study, run.Events, false).Splits {
+		checkNesting(run)
+		for _, split := range verdict.Judge(run.Study, run.Events, cond.True, false).Splits {
 			if isRuntimeGuard(split.Claim) {
 				reportSplit(run, split)
 			}
@@ -41,6 +43,25 @@ func (inspector) Inspect(run *model.Run) {
 }
 
 func isRuntimeGuard(e *flow.Event) bool { return e.Verb == flow.Guard && !e.Trusted }
+
+// checkNesting reports a runtime guard inside the transaction of another.
+func checkNesting(run *model.Run) {
+	for _, outer := range run.Events {
+		if !isRuntimeGuard(outer) || outer.Tx == nil || outer.End <= outer.Seq {
+			continue
+		}
+		for _, inner := range run.Events[outer.Seq+1 : outer.End] {
+			if !isRuntimeGuard(inner) {
+				continue
+			}
+			f := run.Model.NewFinding(splitTransaction, inner.Written(), "")
+			f.Message = fmt.Sprintf("%s cannot share the transaction of %s, which is open here: the runtime refuses it, or with a new context it commits for itself", inner.Name, outer.Name)
+			f.Related = []result.Note{run.Note(outer.Place, "the outer guard is here")}
+			f.Fix = "keep one guard; under the outer one, send idem.ProviderKey with a call to a provider"
+			run.Report(f)
+		}
+	}
+}
 
 func checkOperation(run *model.Run, op *model.Judged) {
 	var bare *verdict.Effect
@@ -64,7 +85,9 @@ func checkOperation(run *model.Run, op *model.Judged) {
 			step.Message = "through " + step.Message
 			f.Related = append(f.Related, step)
 		}
-		f.Related[len(f.Related)-1].Message = "the effect is here: it " + bare.Describe()
+		if last := len(f.Related) - 1; last >= 0 {
+			f.Related[last].Message = "the effect is here: it " + bare.Describe()
+		}
 		if bare.MissAt != nil {
 			f.Related = append(f.Related, run.Note(bare.MissAt.Place, bare.Miss))
 		}

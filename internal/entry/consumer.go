@@ -74,7 +74,9 @@ func (calls consumerCalls) register(c *flow.Call) *flow.Value {
 	if handler == nil {
 		return c.Return(nil)
 	}
-	if _, mux := c.Narrow(handler).Unboxed().Object.(*router); mux || c.Callee.Recv == "Server" && handler.Kind == flow.Boxed && handler.Unboxed().Kind != flow.Func && c.Graph.MethodNamed(handler.Type, nil, calls.method).Func == nil {
+	_, isMux := c.Narrow(handler).Unboxed().Object.(*router)
+	isObject := handler.Kind == flow.Boxed && handler.Unboxed().Kind != flow.Func
+	if isMux || c.Callee.Recv == "Server" && isObject && c.Graph.MethodNamed(handler.Type, nil, calls.method).Func == nil {
 		return c.Return(nil)
 	}
 	mux := &router{}
@@ -84,13 +86,18 @@ func (calls consumerCalls) register(c *flow.Call) *flow.Value {
 	place, path := c.Here(), c.Path
 	flow.State[registry](c.Machine).add(func(t *flow.Trace) *Point {
 		layers, handler := settle(t, path, mux.layers), t.Under(path, handler)
-		return &Point{Kind: result.Consumer, Place: place, Chain: chainOf(handler, layers).ID, Nacked: calls.nacks && retriesWithoutEnd(layers), serve: func(m *flow.Machine) *flow.Value {
+		serve := func(m *flow.Machine, layers []layer) *flow.Value {
 			innermost := m.NativeFunc(func(c *flow.Call) *flow.Value {
 				enterHandler(m)
 				return call(m, m.Adopt(handler), calls.method, sig, c.Args...)
 			})
 			return call(m, wrap(m, layers, innermost, "Middleware"), calls.method, sig, arguments(m, sig)...)
-		}}
+		}
+		return &Point{
+			Kind: result.Consumer, Place: place, Chain: chainOf(handler, layers).ID, Nacked: calls.nacks && retriesWithoutEnd(layers),
+			serve: func(m *flow.Machine) *flow.Value { return serve(m, layers) },
+			bare:  func(m *flow.Machine) *flow.Value { return serve(m, nil) },
+		}
 	})
 	return c.Return(nil)
 }

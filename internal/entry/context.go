@@ -86,9 +86,6 @@ func isRouteMethod(name string, others libs.Set) bool {
 // adaptHandler makes a framework's handler of net/http's.
 func adaptHandler(c *flow.Call) *flow.Value {
 	handler := c.Arg(0)
-	if handler.Unboxed().Kind == flow.Result {
-		return nil
-	}
 	return c.NativeFunc(func(c *flow.Call) *flow.Value {
 		call(c.Machine, c.Adopt(handler), "ServeHTTP", toError, incoming(c.Machine, "w"), currentRequest(c.Machine))
 		return c.Return(flow.NilValue)

@@ -14,15 +14,42 @@ import (
 // generated code. It is nil if no code of the module's was called.
 func Handler(t *flow.Trace) *flow.Frame {
 	state := flow.State[request](t.Machine)
-	if !state.handled || state.handOver >= len(t.HandOvers) {
-		return nil
+	var f *flow.Frame
+	if state.handled && state.handOver < len(t.HandOvers) && t.HandOvers[state.handOver].Caller == state.from {
+		frames := t.HandOvers[state.handOver:]
+		for inner := frames[0]; inner != nil; inner = delegate(f, frames) {
+			f = inner
+		}
 	}
-	frames := t.HandOvers[state.handOver:]
-	f := frames[0]
-	for inner := delegate(f, frames); inner != nil; inner = delegate(f, frames) {
-		f = inner
+	if (f == nil || !f.IsWritten()) && state.function != nil {
+		return &flow.Frame{Func: t.Graph.Func(state.function)}
 	}
 	return f
+}
+
+// noteFunction remembers the function behind the handler: a function value, or the method of an object.
+func noteFunction(m *flow.Machine, handler *flow.Value, method string) {
+	state := flow.State[request](m)
+	if !state.handled || state.function != nil {
+		return
+	}
+	fn := handler.Unboxed().Fn
+	if fn == nil && handler.Kind == flow.Boxed {
+		fn = m.Graph.MethodNamed(handler.Type, nil, method).Func
+	}
+	if fn == nil {
+		return
+	}
+	if obj, ok := fn.Object().(*types.Func); ok && m.Graph.Func(fn).IsWrapper() {
+		if bound := handler.Unboxed().Args; len(bound) == 1 && types.IsInterface(obj.Signature().Recv().Type()) {
+			noteFunction(m, m.Narrow(bound[0]), obj.Name())
+			return
+		}
+		fn = fn.Prog.FuncValue(obj)
+	}
+	if fn != nil && fn.Blocks != nil {
+		state.function = fn
+	}
 }
 
 func weight(f *flow.Frame) int {
@@ -90,10 +117,16 @@ func Receivers(t *flow.Trace) []Receiver {
 			continue
 		}
 		loop := e.Poller()
-		r := Receiver{Handler: loop.Frame, Begin: e.Seq, End: loop.End}
+		if relays(loop, e.Payload.Type) && !slices.ContainsFunc(t.Events[loop.Begin:loop.End], (*flow.Event).IsEffect) {
+			if loop = loopAfter(t, loop); loop == nil {
+				continue
+			}
+		}
+		r := Receiver{Handler: loop.Frame, Begin: max(e.Seq, loop.Begin), End: loop.End}
 		for _, f := range t.HandOvers {
 			takesMessage := slices.ContainsFunc(f.Args, func(arg *flow.Value) bool { return t.Content(arg).Has(flow.FromRequest) })
-			if f.Begin > e.Seq && f.End > f.Begin && f.IsWritten() && f.Func.SSA.Parent() == nil && loop.Contains(f.Caller) && takesMessage {
+			isDeclared, acts := f.IsWritten() && f.Func.SSA.Parent() == nil, f.Begin > e.Seq && f.End > f.Begin
+			if isDeclared && acts && loop.Contains(f.Caller) && takesMessage {
 				r.Handler = f
 				break
 			}
@@ -103,4 +136,28 @@ func Receivers(t *flow.Trace) []Receiver {
 		}
 	}
 	return receivers
+}
+
+// relays reports whether the loop sends its messages on a channel.
+func relays(loop *flow.Loop, message types.Type) bool {
+	if loop.Frame == nil || message == nil {
+		return false
+	}
+	return slices.ContainsFunc(loop.Frame.Func.SSA.Blocks, func(b *ssa.BasicBlock) bool {
+		return slices.ContainsFunc(b.Instrs, func(instr ssa.Instruction) bool {
+			send, ok := instr.(*ssa.Send)
+			return ok && types.Identical(send.X.Type(), message)
+		})
+	})
+}
+
+// loopAfter returns the loop that takes what a relay has sent, where the run goes on to one.
+func loopAfter(t *flow.Trace, relay *flow.Loop) *flow.Loop {
+	var taker *flow.Loop
+	for _, l := range t.Loops {
+		if l.Begin >= relay.End && !l.Counted && !l.Compares && (taker == nil || l.Begin <= taker.Begin) {
+			taker = l
+		}
+	}
+	return taker
 }

@@ -46,12 +46,9 @@ func netHTTPRule(callee *callgraph.Callee) *libs.Rule {
 	case "HandlerFunc.ServeHTTP":
 		return computes(func(c *flow.Call) *flow.Value { return c.Apply(c.Recv, c.Sig, c.Args...) })
 	case "Handler.ServeHTTP":
-		return &libs.Rule{Reach: callgraph.Acts, Meaning: func(c *flow.Call) *flow.Value {
-			if c.Recv.Kind == flow.Result {
-				return flow.Void
-			}
-			return next(c)
-		}}
+		return &libs.Rule{Reach: callgraph.Acts, Meaning: next}
+	case "Header.Get":
+		return computes(getHeader)
 	case "Request.Context":
 		return computes(func(c *flow.Call) *flow.Value { return libs.RequestContext(c.Machine, c.Recv) })
 	case "Request.WithContext", "Request.Clone":
@@ -62,6 +59,24 @@ func netHTTPRule(callee *callgraph.Callee) *libs.Rule {
 		return responds(func(*flow.Call) *flow.Value { return flow.Int(404) })
 	}
 	return nil
+}
+
+// getHeader keeps a header that came with the request apart from those that the code has set.
+func getHeader(c *flow.Call) *flow.Value {
+	name, known := c.Arg(0).Text()
+	if !known || c.Recv.Kind != flow.Field || len(c.Entries(c.Recv)) == 0 {
+		return nil
+	}
+	value := flow.Term(flow.Result, c.Name(), c.Recv, c.Arg(0))
+	value.Callee, value.Type = c.Callee, c.ResultType(0)
+	for _, entry := range c.Entries(c.Recv) {
+		if set, known := entry.Key.Text(); !known {
+			return nil
+		} else if strings.EqualFold(set, name) {
+			value = c.Choose(entry.Path, entry.Value, value)
+		}
+	}
+	return value
 }
 
 // handlePattern registers "POST /path" or "/path".

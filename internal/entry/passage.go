@@ -40,7 +40,7 @@ func (p *passage) through(args []*flow.Value, run func() *flow.Value) *flow.Valu
 	if p.goesOn != nil {
 		left = p.And(p.And(p.Path, p.served.Not()), p.goesOn())
 	}
-	if p.isRepeat() {
+	if p.isRepeat(left) {
 		left = cond.False
 	}
 	p.Only(left, func() { p.result = p.Choose(p.Path, p.rest(args), p.result) })
@@ -52,7 +52,7 @@ func (p *passage) through(args []*flow.Value, run func() *flow.Value) *flow.Valu
 
 // next runs the rest of the chain for the current path, and for those that are known by now to go round the layer.
 func (p *passage) next(args []*flow.Value) *flow.Value {
-	if p.isRepeat() {
+	if p.isRepeat(p.Path) {
 		return p.result
 	}
 	own, others := p.Path, p.bypassed
@@ -80,13 +80,28 @@ func (p *passage) next(args []*flow.Value) *flow.Value {
 }
 
 // isRepeat reports whether the rest of the chain has been followed already, from a layer that claims and locks
-// nothing. Its other ways there lead to the same effects, past the same guards.
-func (p *passage) isRepeat() bool {
-	if p.result == nil || p.inner[1] == p.inner[0] {
+// nothing. The way there on path then leads to the same effects, past the same guards.
+func (p *passage) isRepeat(path cond.Cond) bool {
+	if p.result == nil || p.inner[1] == p.inner[0] || path == cond.False {
 		return false
 	}
 	events := p.Events()
-	return !slices.ContainsFunc(slices.Concat(events[p.begin:p.inner[0]], events[p.inner[1]:]), func(e *flow.Event) bool {
+	return !p.bringsOtherRequests(path) && !slices.ContainsFunc(slices.Concat(events[p.begin:p.inner[0]], events[p.inner[1]:]), func(e *flow.Event) bool {
 		return e.Verb == flow.Guard || e.Verb == flow.Lock && e.Store != flow.Memory || e.IsWrite() && e.Conflict != flow.Overwrite && e.Store != flow.Memory
 	})
+}
+
+// bringsOtherRequests reports whether path lets in requests that were not followed, and that may fare differently:
+// those with another method or path, or, where there is a guard further in, those with no key.
+func (p *passage) bringsOtherRequests(path cond.Cond) bool {
+	guarded := slices.ContainsFunc(p.Events()[p.inner[0]:p.inner[1]], func(e *flow.Event) bool {
+		return e.Verb == flow.Guard || e.Verb == flow.Insert && e.Conflict == flow.Ignore && e.Store != flow.Memory
+	})
+	atoms := (&flow.Trace{Machine: p.Machine}).Atoms()
+	requests := p.Projector(1, func(v cond.Var) bool {
+		a := &atoms[v]
+		_, ofLine := lineTestOf(a)
+		return ofLine || guarded && a.Relation == flow.Equals && a.Origin() == flow.FromRequest && a.Right.IsZero()
+	})
+	return !p.Implies(requests.Apply(path), requests.Apply(p.served))
 }

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/tools/go/ssa"
+
 	"github.com/idemlint/idemlint/internal/callgraph"
 	"github.com/idemlint/idemlint/internal/cond"
 	"github.com/idemlint/idemlint/internal/flow"
@@ -28,10 +30,22 @@ type Point struct {
 	Chain uint64
 
 	serve func(*flow.Machine) *flow.Value
+	// bare serves with no middleware. It is nil where there is none.
+	bare func(*flow.Machine) *flow.Value
+	// rewritten says that the middleware may see another path than the route's.
+	rewritten bool
 }
 
-// Serve sends one request in.
-func (p *Point) Serve(m *flow.Machine) *flow.Value { return p.serve(m) }
+// Serve sends one request in. Where the middleware is not seen to reach the handler, that is followed by itself:
+// the middleware may be what was not understood.
+func (p *Point) Serve(m *flow.Machine) *flow.Value {
+	answer := p.serve(m)
+	if state := flow.State[request](m); p.bare != nil && !state.handled {
+		m.Path = cond.True
+		return p.bare(m)
+	}
+	return answer
+}
 
 // registry is what one run has registered.
 type registry struct {
@@ -58,8 +72,11 @@ func Points(t *flow.Trace) []*Point {
 // request is the state of the one request that a run serves.
 type request struct {
 	flow.Inert
-	handOver int  // the first hand-over that belongs to the handler
-	handled  bool // the handler was called
+	handOver int        // the first hand-over that belongs to the handler
+	handled  bool       // the handler was called
+	from     flow.Place // where
+	// function is what was registered as the handler, for when it does too little to be followed.
+	function *ssa.Function
 	targets  map[*router]func(*flow.Machine, []*flow.Value)
 	next     func() *flow.Value
 }
@@ -67,7 +84,7 @@ type request struct {
 // enterHandler notes that the middleware is behind, and what is called next is the handler.
 func enterHandler(m *flow.Machine) {
 	if r := flow.State[request](m); !r.handled || m.HandOverCount() >= r.handOver {
-		r.handOver, r.handled = m.HandOverCount(), true
+		r.handOver, r.handled, r.from = m.HandOverCount(), true, m.Here()
 	}
 }
 
@@ -151,17 +168,20 @@ func call(m *flow.Machine, handler *flow.Value, method string, sig *types.Signat
 		if r, ok := handler.Unboxed().Object.(*router); ok {
 			return r.dispatch(m, args)
 		}
+		noteFunction(m, handler, method)
 		ownMethod := handler.Kind == flow.Boxed && m.Graph.MethodNamed(handler.Type, nil, method).Func != nil
 		if !ownMethod && (m.IsResolved(handler) || handler.Unboxed().Kind == flow.Func) {
 			return m.Apply(handler, sig, args...)
 		}
-		if result := m.CallMethod(handler, method, args...); result != nil {
-			return result
+		if ownMethod || handler.Unboxed().Kind != flow.Result && !isInert(handler) {
+			before := len(m.Events())
+			result := m.CallMethod(handler, method, args...)
+			foreign := handler.Kind == flow.Boxed && !ownMethod && len(m.Events()) == before
+			if result != nil && !foreign {
+				return result
+			}
 		}
-		// What a library made serves itself: files, metrics or a proxy.
-		if handler.Unboxed().Kind != flow.Result {
-			m.Emit(&flow.Event{Verb: flow.Unresolved, Name: "its handler is not known"})
-		}
+		serveUnseen(m, handler)
 		return m.Apply(flow.Term(flow.Result, ""), sig)
 	})
 }
@@ -243,7 +263,7 @@ func (Rules) Unknown(c *flow.Call) *flow.Value {
 	switch {
 	case wrapsHandler(c.Sig):
 		return passOn(c)
-	case c.Recv.Type != nil && isHandlerType(c.Recv.Type) && c.Recv.Kind != flow.Result:
+	case c.Recv.Type != nil && isHandlerType(c.Recv.Type):
 		return next(c)
 	}
 	return nil
@@ -251,6 +271,10 @@ func (Rules) Unknown(c *flow.Call) *flow.Value {
 
 // next is the call of a handler that is out of sight.
 func next(c *flow.Call) *flow.Value {
-	c.Emit(&flow.Event{Verb: flow.Next, Name: "the next handler"})
+	if c.Recv != nil && c.Recv.Kind == flow.Result && c.Recv.Callee != nil {
+		serveUnseen(c.Machine, c.Recv)
+	} else {
+		c.Emit(&flow.Event{Verb: flow.Next, Name: "the next handler"})
+	}
 	return c.Return(nil)
 }

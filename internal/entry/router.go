@@ -53,6 +53,8 @@ type route struct {
 	when    cond.Cond
 	// nests says that a router behind it sees only the rest of the path.
 	nests bool
+	// unnamed says that nothing is known of its own part of the path.
+	unnamed bool
 }
 
 func newRouter(s *style) flow.Meaning {
@@ -121,6 +123,7 @@ func (r *router) handle(c *flow.Call, methods []string, path, handler *flow.Valu
 	spellings, _ := c.Spellings(path, unknownPart)
 	for _, spelling := range spellings {
 		last = &route{router: r, methods: methods, path: joinPath(r.prefix, spelling.Text), handler: handler, place: c.Here(), when: spelling.Path}
+		last.unnamed = spelling.Text == unknownPart
 		for _, scoped := range r.root().scoped {
 			if strings.HasPrefix(last.path+"/", strings.TrimSuffix(scoped.prefix, "/")+"/") {
 				last.layers = append(last.layers, scoped.layers...)
@@ -157,17 +160,17 @@ func joinPath(prefix, path string) string {
 
 var (
 	bracedParameter = regexp.MustCompile(`\{(\w+)(\.\.\.|:(?:[^{}]|\{[^{}]*\})*)\}`)
-	markedParameter = regexp.MustCompile(`(^|[/.-])[:*](\w+)(<[^>]*>)?\??`)
+	markedParameter = regexp.MustCompile(`(^|[/.-])[:*](\w+(?:-\w+)*)(<[^>]*>)?\??`)
 )
 
-// routeName spells a route alike for every framework.
-func routeName(method, path string) string {
+// routePath spells a path alike for every framework.
+func routePath(path string) string {
 	path = bracedParameter.ReplaceAllString(strings.ReplaceAll(path, "{$}", ""), "{$1}")
 	path = strings.TrimRight(markedParameter.ReplaceAllString(path, "$1{$2}"), "/")
 	if path == "" {
-		path = "/"
+		return "/"
 	}
-	return method + " " + path
+	return path
 }
 
 const (
@@ -247,6 +250,9 @@ func (r *registry) resolveRoutes(t *flow.Trace) []*Point {
 		}
 	}
 	for _, leaf := range leaves {
+		if leaf.unnamed {
+			leaf.path = joinPath(leaf.path, "{?}")
+		}
 		climb(leaf.path, []hop{hopOf(t, leaf)})
 	}
 	return points
@@ -291,6 +297,11 @@ func routePoints(path string, hops []hop, server *flow.Value) []*Point {
 		return result
 	}
 	leaf := hops[len(hops)-1].route
+	bare := func(m *flow.Machine) *flow.Value {
+		args := []*flow.Value{incoming(m, "w"), incoming(m, "r")}
+		return leaf.router.style.serve(m, nil, m.Adopt(leaf.handler), func() { enterHandler(m) }, args)
+	}
+	rewritten := slices.ContainsFunc(hops[:len(hops)-1], func(h hop) bool { return !h.route.nests })
 	methods := leaf.methods
 	if len(methods) == 0 {
 		methods = []string{anyMethod}
@@ -301,7 +312,10 @@ func routePoints(path string, hops []hop, server *flow.Value) []*Point {
 	}
 	points := make([]*Point, len(methods))
 	for i, method := range methods {
-		points[i] = &Point{Kind: result.Route, Name: routeName(method, path), Place: leaf.place, Chain: chain.ID, serve: serve}
+		points[i] = &Point{
+			Kind: result.Route, Name: method + " " + routePath(path), Place: leaf.place, Chain: chain.ID,
+			serve: serve, bare: bare, rewritten: rewritten,
+		}
 	}
 	return points
 }

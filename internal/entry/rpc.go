@@ -100,7 +100,11 @@ func addRPC(c *flow.Call, procedure string, layers []layer, serve func(*flow.Mac
 	place, path := c.Here(), c.Path
 	flow.State[registry](c.Machine).add(func(t *flow.Trace) *Point {
 		settled := settle(t, path, layers)
-		return &Point{Kind: result.RPC, Name: procedure, Place: place, serve: func(m *flow.Machine) *flow.Value { return serve(m, settled) }}
+		return &Point{
+			Kind: result.RPC, Name: procedure, Place: place,
+			serve: func(m *flow.Machine) *flow.Value { return serve(m, settled) },
+			bare:  func(m *flow.Machine) *flow.Value { return serve(m, nil) },
+		}
 	})
 }
 
@@ -133,6 +137,7 @@ func callService(m *flow.Machine, service *flow.Value, method string, args []*fl
 	for i, arg := range args {
 		args[i] = arg.Unboxed()
 	}
+	noteFunction(m, service, method)
 	if results := m.CallMethod(service, method, args...); results != nil {
 		return results
 	}

@@ -1,8 +1,11 @@
 package flow
 
 import (
+	"cmp"
 	"slices"
 	"strings"
+
+	"github.com/idemlint/idemlint/internal/callgraph"
 )
 
 // Describe says what the event does, as a clause: "inserts into payments".
@@ -42,10 +45,18 @@ func (e *Event) Subject() string {
 // Describe says where the values come from, in the words of the code.
 func Describe(values ...*Value) string {
 	var names []string
-	for _, source := range Sources(values...) {
-		if name := source.label(); name != "" && !slices.Contains(names, name) {
+	describe := func(v *Value) bool {
+		name := v.named()
+		if name == "" && v.Kind != Field && v.Kind != Link && v.Name != decodedName && len(v.Args) > 0 {
+			return v.Kind != Func
+		}
+		if name = cmp.Or(name, v.label()); name != "" && !v.IsConstant() && !slices.Contains(names, name) {
 			names = append(names, name)
 		}
+		return false
+	}
+	for _, v := range values {
+		v.Walk(describe)
 	}
 	if len(names) == 0 {
 		return "the request"
@@ -76,11 +87,23 @@ func (v *Value) label() string {
 		if v.Name == decodedName {
 			return "body"
 		}
-		for _, arg := range v.Args {
-			if text, ok := arg.Text(); ok {
-				return v.Name + `("` + text + `")`
-			}
-		}
+		return v.named()
 	}
 	return ""
+}
+
+// named describes a part of the request that is read by its name, as a header or a parameter is; or is "".
+func (v *Value) named() string {
+	computed := v.Callee != nil && v.Callee.Recv == "" && callgraph.IsStandard(v.Callee.Pkg)
+	if v.Kind != Result || computed || len(v.Args) != 2 || !v.Args[0].Has(FromRequest) {
+		return ""
+	}
+	name, ok := v.Args[1].Text()
+	switch {
+	case !ok:
+		return ""
+	case strings.HasSuffix(v.Name, "Header") || v.Args[0].Name == "Header":
+		return "the header " + name
+	}
+	return v.Name + `("` + name + `")`
 }

@@ -23,13 +23,13 @@ func runtimeRule(l *Library, callee *callgraph.Callee) *Rule {
 	case "Do", "Call":
 		return acts(l.guarded)
 	case "Require":
+		return computes(l.require)
+	case "KeyFrom":
 		return computes(func(c *flow.Call) *flow.Value {
-			return c.NativeFunc(func(c *flow.Call) *flow.Value { return l.guardHandler(c, c.Arg(0)) })
+			return c.Wrap(keyOption{from: c.Arg(0), sig: signatureOf(c.ArgType(0))}, c.ResultType(0))
 		})
 	case "ProviderKey":
-		return computes(func(c *flow.Call) *flow.Value {
-			return flow.Term(flow.Result, c.Name(), contextValue(c.Machine, c.Arg(0), guardKeyKey), c.Arg(1))
-		})
+		return computes(providerKey)
 	case "DB":
 		return computes(func(c *flow.Call) *flow.Value { return c.Wrap(guardedDB{}, c.ResultType(0)) })
 	case "Reject":
@@ -39,6 +39,16 @@ func runtimeRule(l *Library, callee *callgraph.Callee) *Rule {
 		return firstRule(l, callee, pgxRule, sqlRule)
 	}
 	return nil
+}
+
+// providerKey is no key at all for a context that no guard in sight has made.
+func providerKey(c *flow.Call) *flow.Value {
+	return c.Each(contextValue(c.Machine, c.Arg(0), guardKeyKey), func(key *flow.Value) *flow.Value {
+		if key.Kind != flow.Tuple {
+			return flow.Term(flow.Result, c.Name(), c.Arg(1))
+		}
+		return flow.Term(flow.Result, c.Name(), key.Args[0], c.Arg(1))
+	})
 }
 
 // guardedDB is what idem.DB returns.
@@ -65,10 +75,10 @@ func mayBeGuardedDB(c *flow.Call, handle *flow.Value) bool {
 	return c.Graph.Converts(runtimePath+"/idem", "Database")
 }
 
-// guard emits a runtime guard around work. A winner has its context, and with inTx a transaction that it carries.
-func (l *Library) guard(c *flow.Call, name string, key, ctx *flow.Value, inTx bool, work func(ctx *flow.Value, t *transaction) *flow.Value) *flow.Value {
-	e := &flow.Event{Verb: flow.Guard, Store: flow.Database, Name: name, Key: key}
-	ctx = withValue(ctx, guardKeyKey, key)
+// guard emits e as a runtime guard around work. A winner has its context, and with inTx a transaction that it carries.
+func (l *Library) guard(c *flow.Call, e *flow.Event, ctx *flow.Value, inTx bool, work func(ctx *flow.Value, t *transaction) *flow.Value) *flow.Value {
+	e.Verb, e.Store = flow.Guard, flow.Database
+	ctx = withValue(ctx, guardKeyKey, flow.Term(flow.Tuple, "", e.Key))
 	var t *transaction
 	if inTx {
 		t = &transaction{tx: c.Begin(flow.ReadCommitted)}
@@ -92,15 +102,13 @@ func (l *Library) guard(c *flow.Call, name string, key, ctx *flow.Value, inTx bo
 
 // guarded is idem.Do and idem.Call.
 func (l *Library) guarded(c *flow.Call) *flow.Value {
-	const keyAt, requestAt = 3, 4
+	const operationAt, keyAt, requestAt = 2, 3, 4
 	work, sig := Callback(c)
 	key := c.Content(c.Member(c.Arg(keyAt), c.ArgType(keyAt), "ID"))
-	if scope := c.Content(c.Member(c.Arg(keyAt), c.ArgType(keyAt), "Scope")); scope.Has(flow.FromRandom | flow.FromClock) {
-		key = c.Join(scope, key)
-	}
+	key = withUnstable(c, key, c.Content(c.Member(c.Arg(keyAt), c.ArgType(keyAt), "Scope")), c.Arg(operationAt))
 	outcome := c.Unknown(c.ResultType(0), flow.FromRow)
 	var won *flow.Value
-	err := l.guard(c, c.Callee.String(), key, c.Arg(0), c.Name() == "Do", func(ctx *flow.Value, t *transaction) *flow.Value {
+	err := l.guard(c, &flow.Event{Name: c.Callee.String(), Key: key}, c.Arg(0), c.Name() == "Do", func(ctx *flow.Value, t *transaction) *flow.Value {
 		args := []*flow.Value{ctx, c.Arg(requestAt)}
 		if t != nil {
 			t.value.Type = sig.Params().At(1).Type()
@@ -115,18 +123,70 @@ func (l *Library) guarded(c *flow.Call) *flow.Value {
 	return c.Return(err, outcome, flow.Truth(won.When.Not()))
 }
 
-// guardHandler is the handler that idemhttp.Require makes of next.
-func (l *Library) guardHandler(outer *flow.Call, next *flow.Value) *flow.Value {
-	handlerType := outer.ArgType(0)
-	return outer.NativeFunc(func(c *flow.Call) *flow.Value {
-		request := c.Arg(1)
-		key := flow.Term(flow.Result, "Get", flow.Part(request, "Header", nil), flow.String("Idempotency-Key"))
-		l.guard(c, "idemhttp.Require", key, RequestContext(c.Machine, request), true, func(ctx *flow.Value, _ *transaction) *flow.Value {
-			c.Invoke(c.Adopt(next), handlerType, "ServeHTTP", c.Arg(0), WithRequestContext(request, ctx))
-			return nil
-		})
-		return flow.Void
+// withUnstable adds to a key those other parts of a guard's row that a retry would not share.
+func withUnstable(c *flow.Call, key *flow.Value, parts ...*flow.Value) *flow.Value {
+	for _, part := range parts {
+		if part.Has(flow.FromRandom | flow.FromClock) {
+			key = c.Join(part, key)
+		}
+	}
+	return key
+}
+
+// keyOption is what idemhttp.KeyFrom returns.
+type keyOption struct {
+	flow.Inert
+	from *flow.Value
+	sig  *types.Signature
+}
+
+func signatureOf(t types.Type) *types.Signature { return t.Underlying().(*types.Signature) }
+
+// requirement is one call of idemhttp.Require.
+type requirement struct {
+	name    string
+	place   flow.Place
+	handler types.Type
+	scope   keyOption
+	key     keyOption
+}
+
+func (l *Library) require(c *flow.Call) *flow.Value {
+	made := requirement{
+		name: c.Callee.String(), place: c.Here(), handler: signatureOf(c.ResultType(0)).Params().At(0).Type(),
+		scope: keyOption{from: c.Arg(1), sig: signatureOf(c.ArgType(1))},
+	}
+	for _, option := range c.Spread() {
+		if key, ok := option.Object.(keyOption); ok {
+			made.key = key
+		}
+	}
+	return c.NativeFunc(func(c *flow.Call) *flow.Value {
+		mounted, next := made, c.Arg(0)
+		// A router applies its middleware out of sight.
+		if c.Here().Frame != nil {
+			mounted.place = c.Here()
+		}
+		return c.NativeFunc(func(c *flow.Call) *flow.Value { return l.guardRequest(c, &mounted, c.Adopt(next)) })
 	})
+}
+
+// guardRequest is the handler that idemhttp.Require makes of next.
+func (l *Library) guardRequest(c *flow.Call, r *requirement, next *flow.Value) *flow.Value {
+	request := c.Arg(1)
+	header := flow.Part(request, "Header", nil)
+	header.Origin = flow.FromRequest
+	key := flow.Term(flow.Result, "Get", header, flow.String("Idempotency-Key"))
+	if r.key.from != nil {
+		key = c.Content(c.Apply(c.Adopt(r.key.from), r.key.sig, request))
+	}
+	e := &flow.Event{Name: r.name, Key: withUnstable(c, key, c.Apply(c.Adopt(r.scope.from), r.scope.sig, request))}
+	l.guard(c, e, RequestContext(c.Machine, request), true, func(ctx *flow.Value, _ *transaction) *flow.Value {
+		c.Invoke(next, r.handler, "ServeHTTP", c.Arg(0), WithRequestContext(request, ctx))
+		return nil
+	})
+	e.Place = r.place
+	return flow.Void
 }
 
 const requestContextLink = "WithContext"

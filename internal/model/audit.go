@@ -32,10 +32,18 @@ func (r *Run) describe(op *Judged, complete bool) {
 			op.Guards = append(op.Guards, described)
 		}
 	}
-	for _, split := range v.Splits {
-		if note := r.Note(split.Claim.Place, "this claim stays when the work that "+split.Effect.Describe()+" fails, so a retry is refused"); split.Stuck && !slices.Contains(op.Remarks, note) {
+	remark := func(at flow.Place, message string) {
+		if note := r.Note(at, message); note.File != "" && !slices.Contains(op.Remarks, note) {
 			op.Remarks = append(op.Remarks, note)
 		}
+	}
+	for _, split := range v.Splits {
+		if split.Stuck {
+			remark(split.Claim.Place, "this claim stays when the work that "+split.Effect.Describe()+" fails, so a retry is refused")
+		}
+	}
+	for _, call := range v.Unresolved {
+		remark(call.Place, "there may be more effects: "+call.Describe())
 	}
 	status, reason := r.status(op, complete)
 	if op.Exempted && status != result.Harmless {
@@ -75,13 +83,12 @@ func (r *Run) status(op *Judged, complete bool) (result.Status, string) {
 // Shortfall says how the operation's guards fall short of what the policy asks for, or "".
 func (op *Judged) Shortfall() string {
 	for _, effect := range op.Verdict.Effects {
-		if op.RuntimeOnly && !slices.ContainsFunc(op.Verdict.Guards, func(g *verdict.Guard) bool {
-			return g.Kind == verdict.Runtime && g.Seq < effect.Seq && effect.Seq < g.End
-		}) {
+		if op.RuntimeOnly && !effect.UnderRuntime {
 			return "the policy asks for idemlint's own guard, and it " + effect.Describe() + " outside one"
 		}
 	}
-	if op.Replay && len(op.Verdict.Guards) > 0 && !slices.ContainsFunc(op.Verdict.Guards, func(g *verdict.Guard) bool { return g.Replays || g.Kind == verdict.Vouched }) {
+	replays := func(g *verdict.Guard) bool { return g.Replays || g.Kind == verdict.Vouched }
+	if op.Replay && len(op.Verdict.Guards) > 0 && !slices.ContainsFunc(op.Verdict.Guards, replays) {
 		return "the policy asks for the stored answer, and a duplicate is only refused"
 	}
 	return ""
@@ -95,7 +102,7 @@ func (r *Run) describeEffect(effect verdict.Effect) result.Effect {
 	}
 	if effect.Verb == flow.Send {
 		// The function that names the payment says more than the one that makes every call.
-		for at.Frame.Caller.Frame != nil && at.Frame.Caller.Frame.Func.Callee.Pkg == at.Frame.Func.Callee.Pkg && at.Frame.Func.Callee.Obj != nil && !at.Frame.Func.Callee.Obj.Exported() {
+		for isPrivateCall(at.Frame) {
 			at = at.Frame.Caller
 		}
 		described.Func = at.Frame.Func.Callee.Pkg + "." + at.Frame.Func.Callee.Local()
@@ -110,6 +117,12 @@ func (r *Run) describeEffect(effect verdict.Effect) result.Effect {
 		}
 	}
 	return described
+}
+
+// isPrivateCall reports whether f is of an unexported function, called from its own package.
+func isPrivateCall(f *flow.Frame) bool {
+	callee, caller := f.Func.Callee, f.Caller.Frame
+	return caller != nil && caller.Func.Callee.Pkg == callee.Pkg && callee.Obj != nil && !callee.Obj.Exported()
 }
 
 // PathTo returns the calls that lead to the place, outermost first.

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/idemlint/idemlint/internal/callgraph"
+	"github.com/idemlint/idemlint/internal/cond"
 	"github.com/idemlint/idemlint/internal/entry"
 	"github.com/idemlint/idemlint/internal/flow"
 	"github.com/idemlint/idemlint/internal/policy"
@@ -39,6 +40,12 @@ type Judged struct {
 type operationKey struct {
 	name string
 	at   result.Position
+}
+
+// question is what a verdict depends on, so that the operations of one run can share it.
+type question struct {
+	begin, end int
+	given      cond.Cond
 }
 
 const marker = "//idemlint:idempotent"
@@ -99,12 +106,19 @@ func (r *Run) judgeOperations(from root) (complete bool) {
 	}
 	complete = true
 	explain := slices.ContainsFunc(r.Operations, func(op *Judged) bool { return op.IsHeld() })
-	for i, op := range r.Operations {
-		if op.Verdict = new(verdict.Verdict); i > 0 && from.points != nil {
-			op.Verdict = r.Operations[0].Verdict
-		} else {
-			complete = r.Ask(func() { op.Verdict = verdict.Judge(r.Study, r.Events[op.begin:op.end], explain) }) && complete
-		}
+	verdicts := map[question]*verdict.Verdict{}
+	for _, op := range r.Operations {
+		op.Verdict = new(verdict.Verdict)
+		complete = r.Ask(func() {
+			q := question{op.begin, op.end, cond.True}
+			if op.Point != nil {
+				q.given = op.Point.Given(r.Trace)
+			}
+			if verdicts[q] == nil {
+				verdicts[q] = verdict.Judge(r.Study, r.Events[q.begin:q.end], q.given, explain)
+			}
+			op.Verdict = verdicts[q]
+		}) && complete
 		r.describe(op, complete && r.Complete)
 		model, operation := r.Model, op.Operation
 		r.Then(func() { model.record(operation) })

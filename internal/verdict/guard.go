@@ -40,7 +40,7 @@ func (j *judge) findGates() []*Guard {
 		case e.Verb == flow.Guard && e.Trusted:
 			gates = append(gates, &Guard{Event: e, Kind: Vouched, won: e.Path})
 		case e.Verb == flow.Guard:
-			gates = append(gates, &Guard{Event: e, Kind: Runtime, Keys: []*flow.Value{e.Key}, Replays: true, won: j.And(e.Path, j.Identifies(e.Key))})
+			gates = append(gates, &Guard{Event: e, Kind: Runtime, Keys: []*flow.Value{e.Key}, Replays: true, won: j.All(e.Path, j.Hit(e), j.identifies(e, e.Key))})
 		case e.IsWrite() && e.Store != flow.Memory && e.Conflict != flow.Overwrite:
 			gates = append(gates, j.claims(e)...)
 		}
@@ -55,6 +55,9 @@ func (j *judge) claims(e *flow.Event) []*Guard {
 	for _, claim := range j.Claims(e) {
 		if !claim.Assumed && j.namesItsRow(claim) {
 			won := j.All(j.Lasts(e), j.Hit(e), claim.Holds)
+			if e.Verb == flow.Insert {
+				won = j.And(won, j.recurs(e, claim.Keys...))
+			}
 			guards = append(guards, &Guard{Event: e, Kind: Claimed, Keys: claim.Keys, Columns: claim.Columns, State: claim.State, won: won})
 		}
 	}
@@ -66,16 +69,19 @@ func (j *judge) namesItsRow(claim race.Claim) bool {
 	if claim.Verb == flow.Insert {
 		return true
 	}
-	return len(claim.Keys) > 0 && !slices.ContainsFunc(flow.Sources(claim.Keys...), func(v *flow.Value) bool {
+	if len(claim.Keys) == 0 {
+		return !claim.Limited
+	}
+	return !slices.ContainsFunc(flow.Sources(claim.Keys...), func(v *flow.Value) bool {
 		return v.Kind == flow.Column && race.IsPoll(v.Event) && !v.Event.Many
-	}) || len(claim.Keys) == 0 && !claim.Limited
+	})
 }
 
 // ownGuards returns what makes the effect safe by itself.
 func (j *judge) ownGuards(e *flow.Event) []*Guard {
 	switch {
 	case e.Verb == flow.Send && e.Key != nil:
-		return []*Guard{{Event: e, Kind: Provider, Keys: []*flow.Value{e.Key}, Replays: true, won: j.Identifies(e.Key)}}
+		return []*Guard{{Event: e, Kind: Provider, Keys: []*flow.Value{e.Key}, Replays: true, won: j.identifies(e, e.Key)}}
 	case !e.IsWrite() || e.Conflict == flow.Overwrite && len(e.Accumulated()) > 0:
 		return nil
 	}
@@ -91,20 +97,51 @@ func (j *judge) ownGuards(e *flow.Event) []*Guard {
 // covers returns where the guard keeps a duplicate from e, and where it would if e could roll back with it.
 func (g *Guard) covers(j *judge, e *flow.Event) (covers, tears cond.Cond) {
 	together := g.Tx != nil && g.Tx == e.Tx
+	claimsLast := together && g.Kind == Claimed
 	switch {
 	case g.Event == e:
 		return g.won, cond.False
-	case g.Seq > e.Seq && !(together && g.Kind == Claimed), g.Kind == Runtime && e.Seq >= g.End:
+	case g.Seq > e.Seq && !claimsLast, !j.Meets(g.Path, e.Path):
 		return cond.False, cond.False
-	case !j.Meets(g.Path, e.Path):
+	case g.Kind == Runtime && e.Seq >= g.End:
+		// What follows the guard is safe if only the first arrival goes on to it.
+		return j.All(g.won, j.Lasts(g.Event), cond.Of(j.Blocks(g.Event, e))), cond.False
+	case g.Kind == Claimed && !j.holds(g.Event, e):
 		return cond.False, cond.False
-	case g.Kind == Claimed && (!j.Blocks(g.Event, e) || j.ReleasedAfter(g.Event, e)):
-		return cond.False, cond.False
-	case g.Tx != nil && !together && (g.Tx.End < 0 || e.Seq < g.Tx.End) && e.Verb != flow.Unresolved && e.Verb != flow.Next:
-		return cond.False, j.And(g.Path, j.Hit(g.Event))
-	case g.Tx != nil && !together && g.Kind == Claimed && (g.Tx.End < 0 || e.Seq < g.Tx.End):
-		// What cannot be followed may well run in the claim's transaction, and may not.
+	case together || !g.isOpenAt(e):
+		return g.won, cond.False
+	case e.Verb == flow.Unresolved || e.Verb == flow.Next:
+		// What cannot be followed may run in the claim's transaction, and may not.
 		return cond.False, cond.False
 	}
-	return g.won, cond.False
+	return cond.False, j.And(g.Path, j.Hit(g.Event))
+}
+
+// holds reports whether the claim keeps its loser, and a later retry, from e.
+func (j *judge) holds(claim, e *flow.Event) bool {
+	return j.Blocks(claim, e) && !mayFree(e, claim) && !j.isFreed(claim, e)
+}
+
+// isOpenAt reports whether the guard can still roll back when e happens.
+func (g *Guard) isOpenAt(e *flow.Event) bool {
+	return g.Tx != nil && (g.Tx.End < 0 || e.Seq < g.Tx.End)
+}
+
+// candidates returns the guards that may cover e, in the order in which the audit prefers to name them.
+func (j *judge) candidates(e *flow.Event) []*Guard {
+	others := slices.IndexFunc(j.gates, func(g *Guard) bool { return g.Kind != Runtime })
+	if others < 0 {
+		others = len(j.gates)
+	}
+	return slices.Concat(j.gates[:others], j.ownGuards(e), j.gates[others:])
+}
+
+// isUnderRuntime reports whether every way to e is inside idemlint's own guard.
+func (j *judge) isUnderRuntime(e *flow.Event, done cond.Cond) bool {
+	for _, g := range j.gates {
+		if g.Kind == Runtime && g.Seq < e.Seq && (e.Seq < g.End || j.Blocks(g.Event, e)) {
+			done = j.And(done, g.won.Not())
+		}
+	}
+	return done == cond.False
 }

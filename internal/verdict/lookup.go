@@ -23,6 +23,7 @@ func (j *judge) recordsOf(read *flow.Event) []record {
 	}
 	keys := race.KeyValues(read)
 	stable := len(keys) > 0 && !slices.ContainsFunc(keys, func(key *flow.Value) bool { return j.Stable(key) != cond.True })
+	stable = stable && j.recurs(read, keys...) == cond.True
 	for _, write := range j.Events[read.Seq+1:] {
 		if !stable || !write.IsWrite() || !race.Records(read, write) && !race.SameRow(read, write) {
 			continue
@@ -61,7 +62,8 @@ func (j *judge) lockedLookUp(e *flow.Event, open cond.Cond) *Guard {
 func (j *judge) recorded(read *flow.Event, r record, e *flow.Event) cond.Cond {
 	// A record that can fail or roll back after the effect stands lets the retry in.
 	together := r.Event == e || e.Tx != nil && e.Tx == r.Tx
-	if !together && (r.Seq > e.Seq || r.Tx != nil && (r.Tx.End < 0 || e.Seq < r.Tx.End)) || !j.Meets(r.Path, e.Path) {
+	unsettled := r.Seq > e.Seq || r.Tx != nil && (r.Tx.End < 0 || e.Seq < r.Tx.End)
+	if !together && unsettled || !j.Meets(r.Path, e.Path) {
 		return cond.False
 	}
 	path := j.Together(read, e)

@@ -81,8 +81,8 @@ func (j *judge) missOf(other, e *flow.Event) string {
 		return "this guard's key does not come from the request, or the effect is outside it"
 	case isGate && other.Seq > e.Seq:
 		return "this claim comes after the effect"
-	case isGate && other != e && other.Verb != flow.Delete && j.ReleasedAfter(other, e):
-		return "this key is freed once the work is done, so it is a lock: it only puts duplicates in a row"
+	case isGate && other != e && other.Verb != flow.Delete && j.isFreed(other, e):
+		return "this key is freed though the work is done, so it is a lock: it only puts duplicates in a row"
 	case isGate && other != e && other.Conflict == flow.Ignore:
 		return "the loser of this claim goes on to the effect"
 	case other.Verb == flow.Lock && other.Seq < e.Seq:
@@ -93,7 +93,7 @@ func (j *judge) missOf(other, e *flow.Event) string {
 		return "the keys of " + e.Table + " are not known"
 	case other == e && e.Verb == flow.Insert && e.Schema != nil:
 		for _, index := range e.Schema.Indexes {
-			if set := e.Assigned(index.Parts[0].Column); index.Unique && !index.Primary && set != nil && j.Stable(set.Value) == cond.False {
+			if set := e.Assigned(index.Parts[0].Column); index.Unique && !index.Primary && set != nil && j.And(j.Stable(set.Value), j.recurs(e, set.Value)) == cond.False {
 				return "the server makes a new " + set.Column + " for each request, so the unique key never meets a duplicate"
 			}
 		}

@@ -3,6 +3,7 @@ package verdict
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/idemlint/idemlint/internal/cond"
 	"github.com/idemlint/idemlint/internal/flow"
@@ -24,6 +25,8 @@ type Effect struct {
 	Guards []*Guard
 	// Open says that a duplicate can get it done, and Split that this is only because it cannot roll back with its claim.
 	Open, Split bool
+	// UnderRuntime says that every way to it is inside idemlint's own guard.
+	UnderRuntime bool
 	// Skip is the test that lets a request with no key past the guard, when that is the only open way.
 	Skip *Skip
 	// Miss says what comes close to guarding it, and MissAt where.
@@ -48,18 +51,20 @@ type judge struct {
 	events  []*flow.Event
 	gates   []*Guard
 	verdict *Verdict
+	given   cond.Cond
 	explain bool
 	// records holds, for each read that is asked about, the later writes to its table that are serialised with it.
 	records map[*flow.Event][]record
 }
 
-// Judge returns the verdict on the events of one request. With explain, it also finds out why each effect is open.
-func Judge(study *race.Study, events []*flow.Event, explain bool) *Verdict {
-	j := &judge{Study: study, events: events, verdict: &Verdict{}, explain: explain}
+// Judge returns the verdict on the events of one request, of which given is known to hold. With explain, it also
+// finds out why each effect is open.
+func Judge(study *race.Study, events []*flow.Event, given cond.Cond, explain bool) *Verdict {
+	j := &judge{Study: study, events: events, given: given, verdict: &Verdict{}, explain: explain}
 	gathered := false
 	for _, e := range events {
 		unresolved := (e.Verb == flow.Unresolved || e.Verb == flow.Next) && !e.Harmless
-		if !unresolved && !e.IsEffect() {
+		if !unresolved && (!e.IsEffect() || isTimestamp(e)) {
 			continue
 		}
 		if !gathered {
@@ -73,12 +78,42 @@ func Judge(study *race.Study, events []*flow.Event, explain bool) *Verdict {
 			j.verdict.Unresolved = append(j.verdict.Unresolved, e)
 		}
 	}
+	// What the policy lists, and then what pays, says most about the operation.
+	slices.SortStableFunc(j.verdict.Effects, func(a, b Effect) int { return b.weight() - a.weight() })
 	return j.verdict
+}
+
+func (e *Effect) weight() int {
+	switch {
+	case e.Listed:
+		return 2
+	case e.Verb == flow.Send && e.Channel == flow.Payment:
+		return 1
+	}
+	return 0
+}
+
+// isTimestamp reports whether the message is nothing but the time, as in a rate limiter's list.
+func isTimestamp(e *flow.Event) bool {
+	if e.Verb != flow.Send || e.Listed || !strings.HasPrefix(e.Name, "Redis ") || !strings.HasSuffix(e.Name, "PUSH") {
+		return false
+	}
+	const content = flow.FromRequest | flow.FromContext | flow.FromRow | flow.FromResponse | flow.FromRandom
+	return e.Payload.Has(flow.FromClock) && !e.Payload.Has(content)
+}
+
+// outsideTx returns where e is reached though its transaction was never begun: its handle is one only on some paths.
+func (j *judge) outsideTx(e *flow.Event) cond.Cond {
+	at := slices.IndexFunc(j.gates, func(g *Guard) bool { return g.Tx == e.Tx && g.Seq < e.Seq })
+	if e.Tx == nil || e.Tx.End < 0 || at < 0 {
+		return cond.False
+	}
+	return j.All(e.Path, j.gates[at].Path.Not(), e.Tx.Closed.Not())
 }
 
 // done returns where e has its effect for good.
 func (j *judge) done(e *flow.Event) cond.Cond {
-	done := j.Lasts(e)
+	done := j.And(j.Or(j.Lasts(e), j.outsideTx(e)), j.given)
 	if e.IsWrite() {
 		done = j.And(done, e.Failed.Not())
 		if e.Conflict != flow.Overwrite {
@@ -93,9 +128,9 @@ func (j *judge) weigh(e *flow.Event) *Effect {
 	if open == cond.False {
 		return nil
 	}
-	effect, split := &Effect{Event: e}, cond.False
+	effect, split := &Effect{Event: e, UnderRuntime: j.isUnderRuntime(e, open)}, cond.False
 	var torn *Guard
-	for _, g := range slices.Concat(j.ownGuards(e), j.gates) {
+	for _, g := range j.candidates(e) {
 		covers, tears := g.covers(j, e)
 		if j.Meets(open, tears) {
 			split, torn = j.Or(split, tears), g
@@ -141,7 +176,8 @@ func (j *judge) accept(effect *Effect) {
 
 // isStuck reports whether the claim commits apart from a database effect, and stays when that fails.
 func (j *judge) isStuck(claim, e *flow.Event) bool {
-	if e.Store != flow.Database || !e.IsWrite() || claim == e || claim.Tx != nil && claim.Tx == e.Tx || claim.Frame.Thread != e.Frame.Thread {
+	together := claim == e || claim.Tx != nil && claim.Tx == e.Tx
+	if together || e.Store != flow.Database || !e.IsWrite() || claim.Frame.Thread != e.Frame.Thread {
 		return false
 	}
 	// After a call that cannot be taken back, the claim must stay.
