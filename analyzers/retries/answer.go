@@ -17,7 +17,12 @@ func isSent(e *flow.Event) bool {
 	return e.Verb == flow.Send && !e.Harmless && !libs.HasUnknownMethod(e)
 }
 
-func isOfAnswer(a *flow.Atom) bool { return a.Origin()&flow.FromResponse != 0 }
+func isOfAnswer(a *flow.Atom) bool { return a.Origin()&flow.FromResponse != 0 && !isUnfollowed(a) }
+
+// isUnfollowed reports whether the test is only of whether there is an error, which has too many sources to tell.
+func isUnfollowed(a *flow.Atom) bool {
+	return a.Relation == flow.Equals && a.Left.Kind == flow.Choice && a.Right.Kind == flow.Nil
+}
 
 // whenAccepted returns c for a run in which nothing fails, and the call gets the HTTP status that the code hopes for.
 func whenAccepted(run *model.Run, c cond.Cond, call *flow.Event) cond.Cond {

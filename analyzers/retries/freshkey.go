@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
+	"github.com/idemlint/idemlint/internal/callgraph"
 	"github.com/idemlint/idemlint/internal/cond"
 	"github.com/idemlint/idemlint/internal/flow"
 	"github.com/idemlint/idemlint/internal/libs"
@@ -68,15 +69,20 @@ func (in *inspector) checkKey(run *model.Run, use *flow.Event, key flow.Alternat
 			continue
 		}
 		retried := isMadeForEachAttempt(run, made, use, rows)
-		if !retried && (run.Serving(use) == nil || namesSomethingNew(run, fresh, use)) {
+		var found madeKey
+		if !retried && run.Serving(use) == nil {
+			if found.root = detachedRoot(run, use); found.root == nil {
+				continue
+			}
+		}
+		if !retried && namesSomethingNew(run, fresh, use) {
 			continue
 		}
-		f := keyFinding(run, fresh, use, mixed, retried)
 		if use.IsWrite() && !mixed {
-			in.note(run, use.Table, func(t *table) { t.storedKeys = append(t.storedKeys, f) })
-		} else {
-			run.Report(f)
+			found.storedIn = use.Table
 		}
+		found.finding = keyFinding(run, fresh, use, mixed, retried)
+		run.Then(func() { in.keys = append(in.keys, found) })
 		return
 	}
 }
@@ -93,11 +99,19 @@ func keyFinding(run *model.Run, fresh *flow.Value, use *flow.Event, mixed, retri
 	return f
 }
 
-// reportStoredKeys reports the random keys in the table, unless some code reads them back.
-func (in *inspector) reportStoredKeys(t *table) {
-	for _, f := range t.storedKeys {
-		if !t.keyReadBack {
-			in.model.Report(f)
+// madeKey is a finding that is right if an operation reaches its root, and no code reads the key back from its table.
+// It need have neither.
+type madeKey struct {
+	finding  model.Finding
+	root     *callgraph.Func
+	storedIn string
+}
+
+func (in *inspector) reportKeys() {
+	for _, key := range in.keys {
+		readBack := key.storedIn != "" && in.named(key.storedIn).keyReadBack
+		if !readBack && (key.root == nil || in.served.reaches(key.root)) {
+			in.model.Report(key.finding)
 		}
 	}
 }

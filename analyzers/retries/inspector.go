@@ -17,14 +17,18 @@ const (
 type inspector struct {
 	model  *model.Model
 	tables map[string]*table
+	// served holds what any operation runs, and servedToClients what a route or an RPC does.
+	served, servedToClients entered
+	keys                    []madeKey
 }
 
 func start(m *model.Model) model.Inspector {
-	return &inspector{model: m, tables: map[string]*table{}}
+	return &inspector{model: m, tables: map[string]*table{}, served: entered{}, servedToClients: entered{}}
 }
 
 // Inspect implements model.Inspector.
 func (in *inspector) Inspect(run *model.Run) {
+	in.noteOperations(run)
 	in.noteTables(run)
 	rows := rowRetries(run)
 	in.checkKeys(run, rows)
@@ -37,9 +41,9 @@ func (in *inspector) Inspect(run *model.Run) {
 
 // Finish implements model.Inspector.
 func (in *inspector) Finish() {
+	in.reportKeys()
 	for _, name := range slices.Sorted(maps.Keys(in.tables)) {
 		t := in.tables[name]
-		in.reportStoredKeys(t)
 		in.reportGivenUp(t)
 		in.reportCircling(t)
 		in.reportQueue(name, t)

@@ -26,7 +26,8 @@ func retriesOf(run *model.Run, call *flow.Event) []repetition {
 	for loop := call.Loop; loop != nil; loop = loop.Loop {
 		// A list of pauses is gone through for one piece of work; any other list holds other work, or other providers.
 		if loop.Frame != nil && (!loop.Ranges || loop.Waits) {
-			around = append(around, repetition{loop.Place, loop.Again, loop.Begin, loop.Contains, loop.Counted || loop.Compares})
+			counted := loop.Counted || loop.Compares || loop.Retries && mayHaveDeadline(loop.Place)
+			around = append(around, repetition{loop.Place, loop.Again, loop.Begin, loop.Contains, counted})
 		}
 	}
 	around = append(around, recursionsAround(run, call)...)
@@ -85,6 +86,8 @@ func (r repetition) mayEnd(a *flow.Atom) bool {
 		return false // a pause
 	case a.Origin()&(flow.FromLoop|flow.FromClock|flow.FromDeadline) != 0:
 		return true
+	case a.Relation == flow.Ready || asksContext(a):
+		return mayHaveDeadline(r.at)
 	case isOfAnswer(a):
 		return false
 	case a.Relation == flow.Equals:

@@ -51,11 +51,13 @@ func drains(run *model.Run, poll *flow.Event) bool {
 }
 
 // showsFinished reports whether a route or RPC reads rows that the poll no longer sees.
-func (t *table) showsFinished(poll queuePoll) bool {
+func (in *inspector) showsFinished(t *table, poll queuePoll) bool {
 	keepsToPending := func(test flow.Test) bool {
 		return slices.ContainsFunc(poll.states, func(pending flow.Test) bool { return sameTest(test, pending) })
 	}
-	return slices.ContainsFunc(t.shown, func(read []flow.Test) bool { return !slices.ContainsFunc(read, keepsToPending) })
+	return slices.ContainsFunc(t.shown, func(read showing) bool {
+		return !slices.ContainsFunc(read.states, keepsToPending) && (read.root == nil || in.servedToClients.reaches(read.root))
+	})
 }
 
 func (in *inspector) reportQueue(name string, t *table) {
@@ -68,7 +70,7 @@ func (in *inspector) reportQueue(name string, t *table) {
 	for _, poll := range t.queuePolls {
 		f := poll.finding
 		switch {
-		case t.showsFinished(poll) || poll.limited && !grows:
+		case poll.limited && !grows || in.showsFinished(t, poll):
 			continue
 		case poll.limited:
 			f.Message = fmt.Sprintf("nothing deletes or archives the finished rows of the queue %s, so it grows without end", name)

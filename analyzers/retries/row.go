@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/idemlint/idemlint/internal/callgraph"
 	"github.com/idemlint/idemlint/internal/cond"
 	"github.com/idemlint/idemlint/internal/flow"
 	"github.com/idemlint/idemlint/internal/model"
@@ -116,6 +117,7 @@ func (r *rowRetry) isCapped(run *model.Run) bool {
 type circling struct {
 	finding model.Finding
 	states  []flow.Test
+	root    *callgraph.Func
 }
 
 func (in *inspector) checkRows(run *model.Run, retries []rowRetry) {
@@ -123,7 +125,7 @@ func (in *inspector) checkRows(run *model.Run, retries []rowRetry) {
 		if r.isCapped(run) {
 			continue
 		}
-		row := circling{r.finding(run), stateTests(r.poll)}
+		row := circling{r.finding(run), stateTests(r.poll), detachedRoot(run, r.poll)}
 		in.note(run, r.poll.Table, func(t *table) { t.circling = append(t.circling, row) })
 	}
 }
@@ -200,7 +202,8 @@ func (s sweep) clears(states []flow.Test) bool {
 
 func (in *inspector) reportCircling(t *table) {
 	for _, row := range t.circling {
-		if !slices.ContainsFunc(t.sweeps, func(s sweep) bool { return s.clears(row.states) }) {
+		swept := slices.ContainsFunc(t.sweeps, func(s sweep) bool { return s.clears(row.states) })
+		if !swept && !in.servedToClients.reaches(row.root) {
 			in.model.Report(row.finding)
 		}
 	}

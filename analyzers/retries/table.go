@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/idemlint/idemlint/internal/callgraph"
 	"github.com/idemlint/idemlint/internal/flow"
 	"github.com/idemlint/idemlint/internal/model"
 	"github.com/idemlint/idemlint/internal/race"
@@ -12,17 +13,22 @@ import (
 
 // table is what the whole module does with one table, and the findings that depend on that.
 type table struct {
-	// shown holds the state tests of each read by a route or an RPC, and polled those of each poll.
-	shown, polled [][]flow.Test
-	sweeps        []sweep
+	shown  []showing
+	polled [][]flow.Test // the state tests of each poll
+	sweeps []sweep
 	// record says that it holds amounts or claims, which must be kept.
 	pruned, record bool
 	keyReadBack    bool
 
-	storedKeys []model.Finding
 	givenUp    []givenUp
 	circling   []circling
 	queuePolls []queuePoll
+}
+
+// showing is a read by a route or an RPC; or, with a root, one that is so if they reach that.
+type showing struct {
+	states []flow.Test
+	root   *callgraph.Func
 }
 
 func (in *inspector) named(name string) *table {
@@ -45,13 +51,17 @@ func (in *inspector) noteTables(run *model.Run) {
 		if s, ok := sweepOf(e); ok {
 			in.note(run, e.Table, func(t *table) { t.sweeps = append(t.sweeps, s) })
 		}
-		switch states := stateTests(e); {
+		states := stateTests(e)
+		if root := detachedRoot(run, e); root != nil && e.Verb == flow.Read {
+			in.note(run, e.Table, func(t *table) { t.shown = append(t.shown, showing{states, root}) })
+		}
+		switch {
 		case e.Verb == flow.Delete && !isDead(e.Frame.Root()):
 			in.note(run, e.Table, func(t *table) { t.pruned = true })
 		case e.Verb == flow.Insert && len(run.Claims(e)) > 0 && race.KeysKnown(e):
 			in.note(run, e.Table, func(t *table) { t.record = true })
 		case e.Verb == flow.Read && servesClient(run, e):
-			in.note(run, e.Table, func(t *table) { t.shown = append(t.shown, states) })
+			in.note(run, e.Table, func(t *table) { t.shown = append(t.shown, showing{states: states}) })
 		case isPoll(run, e):
 			in.note(run, e.Table, func(t *table) { t.polled = append(t.polled, states) })
 		}

@@ -80,6 +80,8 @@ func followsAnyError(run *model.Run, call *flow.Event, where cond.Cond) bool {
 	}
 	return !run.Decides(failed, first+1, func(a *flow.Atom) bool {
 		switch origin := a.Origin(); {
+		case isUnfollowed(a):
+			return false
 		case origin&(flow.FromFault|flow.FromResponse) != 0:
 			return true
 		case origin&flow.FromDeadline != 0:

@@ -15,6 +15,11 @@ import (
 func (m *Machine) send(channel, v *Value) {
 	if channel = m.Narrow(channel); m.IsPrivate(channel) {
 		m.Store(channel, v)
+		for l := m.loop; l != nil; l = l.Loop {
+			if l.awaited != nil && l.awaited.ID == channel.ID {
+				l.sent = m.Or(l.sent, m.Path)
+			}
+		}
 	}
 }
 
@@ -44,7 +49,7 @@ func (m *Machine) Deliver(t types.Type, broker bool) *Value {
 
 // selectCase returns the tuple (index, ok, received...).
 func (m *Machine) selectCase(instr *ssa.Select) *Value {
-	if m.loop != nil && m.loop.woken != nil && m.loop.Frame == m.frame {
+	if m.loop != nil && m.loop.woken && m.loop.Frame == m.frame {
 		return m.wokenCase(instr)
 	}
 	parts := []*Value{nil, Truth(m.Toss())}
@@ -90,14 +95,14 @@ func (m *Machine) await(instr *ssa.Select, channel *Value, t types.Type) {
 		return
 	}
 	if IsError(t) && m.IsPrivate(channel) && m.Load(channel).Kind == Nil {
-		l.awaited = append(l.awaited, channel)
+		l.awaited = channel
 	}
 }
 
 // wokenCase is selectCase for the turn in which the loop's awaited channel is ready.
 func (m *Machine) wokenCase(instr *ssa.Select) *Value {
-	parts, woken := []*Value{zeroInt, truth}, m.loop.woken
-	m.loop.woken = nil
+	parts, woken := []*Value{zeroInt, truth}, m.loop.awaited
+	m.loop.woken = false
 	for i, state := range instr.States {
 		switch {
 		case state.Dir == types.SendOnly:

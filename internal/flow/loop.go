@@ -32,9 +32,11 @@ type Loop struct {
 	// FirstVar is the first variable of the conditions that was made inside it.
 	FirstVar cond.Var
 
-	// awaited holds the run's own channels that a select in it found empty, and woken the one that a second turn is for.
-	awaited []*Value
-	woken   *Value
+	// awaited is the run's own channel of errors that the select at its head found empty, and sent is where a turn
+	// then sends on it. woken says that the turn which receives that is under way.
+	awaited *Value
+	sent    cond.Cond
+	woken   bool
 }
 
 // Polls reports whether it goes on for as long as the program does.
@@ -140,20 +142,14 @@ func (m *Machine) stillHolds(header *ssa.BasicBlock, again cond.Cond) cond.Cond 
 
 // wake takes one more turn, for the case of a select whose channel the first turn has sent on.
 func (m *Machine) wake(code *loopCode, l *Loop) {
-	for _, channel := range l.awaited {
-		m.Path = m.frame.arrivals[code.header.Index]
-		sent := m.Narrow(m.Load(channel))
-		if sent.Kind == Nil {
-			continue
-		}
-		l.woken = channel
-		m.frame.arrivals[code.header.Index] = m.And(m.Path, m.IsNil(sent).Not())
-		if m.frame.arrivals[code.header.Index] != cond.False {
-			m.execute(m.arrive(code.header))
-			m.run(code.body)
-		}
-		l.woken = nil
+	if l.awaited == nil {
 		return
+	}
+	arrival := &m.frame.arrivals[code.header.Index]
+	if *arrival = m.And(*arrival, l.sent); *arrival != cond.False {
+		l.woken = true
+		m.execute(m.arrive(code.header))
+		m.run(code.body)
 	}
 }
 
