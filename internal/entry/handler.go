@@ -15,11 +15,15 @@ import (
 func Handler(t *flow.Trace) *flow.Frame {
 	state := flow.State[request](t.Machine)
 	var f *flow.Frame
-	if state.handled && state.handOver < len(t.HandOvers) && t.HandOvers[state.handOver].Caller == state.from {
-		frames := t.HandOvers[state.handOver:]
-		for inner := frames[0]; inner != nil; inner = delegate(f, frames) {
-			f = inner
+	frames := t.HandOvers[min(state.handOver, len(t.HandOvers)):]
+	for _, called := range frames {
+		// A library's wrapper may call other functions of the module's before the handler.
+		if state.handled && called.Caller == state.from && (f == nil || weight(called) >= weight(f)) {
+			f = called
 		}
+	}
+	for inner := f; inner != nil; inner = delegate(f, frames) {
+		f = inner
 	}
 	if (f == nil || !f.IsWritten()) && state.function != nil {
 		return &flow.Frame{Func: t.Graph.Func(state.function)}

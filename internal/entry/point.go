@@ -265,8 +265,16 @@ func (Rules) Unknown(c *flow.Call) *flow.Value {
 		return passOn(c)
 	case c.Recv.Type != nil && isHandlerType(c.Recv.Type):
 		return next(c)
+	case c.Context() == nil && isHook(c):
+		c.Emit(&flow.Event{Verb: flow.Unresolved, Name: "the function that is called here is not known"})
 	}
 	return nil
+}
+
+// isHook reports whether the unknown function is kept in a field or a table and can fail, as a getter cannot.
+func isHook(c *flow.Call) bool {
+	last := c.Sig.Results().Len() - 1
+	return c.Recv.Kind == flow.Field && c.Recv.Has(flow.FromState) && last >= 0 && flow.IsError(c.ResultType(last))
 }
 
 // next is the call of a handler that is out of sight.

@@ -54,6 +54,7 @@ type Model struct {
 	inspectors []Inspector
 	severities map[string]result.Severity
 	declared   map[*callgraph.Callee]bool
+	handOffs   map[*callgraph.Func]*callgraph.Func
 	findings   findingSet
 	operations map[operationKey]*Operation
 	unanalysed map[result.Unanalysed]bool
@@ -68,7 +69,7 @@ func Analyse(ctx context.Context, in Input, groups []*Group) (*result.Result, er
 		Input: in, Graph: graph, program: flow.NewProgram(graph, library),
 		severities: map[string]result.Severity{}, operations: map[operationKey]*Operation{}, unanalysed: map[result.Unanalysed]bool{},
 	}
-	m.declared = m.findMarkers()
+	m.declared, m.handOffs = m.findMarkers(), findHandOffs(graph)
 	for _, group := range groups {
 		m.inspectors = append(m.inspectors, group.Start(m))
 		for _, check := range group.Checks {

@@ -69,6 +69,8 @@ func (r *Run) status(op *Judged, complete bool) (result.Status, string) {
 		return result.Unverified, v.Unresolved[0].Name
 	case !complete:
 		return result.Unverified, "it has too many paths to follow to the end"
+	case len(v.Guards) == 0 && r.handOff(op) != "":
+		return result.Unverified, r.handOff(op)
 	case len(v.Guards) == 0:
 		return result.Harmless, "it reaches no effect"
 	case op.Shortfall() != "":

@@ -93,6 +93,10 @@ func (r *Run) judgeOperations(from root) (complete bool) {
 			if handler != nil && handler.IsWritten() {
 				at = flow.Place{Frame: handler}
 			}
+			// A generated stub of someone else's service, which the module neither registers nor implements.
+			if frame := at.Written().Frame; point.Kind == result.RPC && frame != nil && !frame.IsWritten() {
+				continue
+			}
 			r.addOperation(point.Kind, point.Name, at, 0, len(r.Events)).Point = point
 		}
 	case from.named:

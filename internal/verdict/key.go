@@ -33,6 +33,9 @@ func (j *judge) recurs(e *flow.Event, keys ...*flow.Value) cond.Cond {
 	}
 	all := cond.True
 	for _, key := range keys {
+		if j.isPosition(e, key) {
+			return cond.False
+		}
 		if !mayMove(key) {
 			continue
 		}
@@ -55,16 +58,36 @@ func (j *judge) recurs(e *flow.Event, keys ...*flow.Value) cond.Cond {
 func (j *judge) movesOn(e *flow.Event, v *flow.Value) bool {
 	switch v.Kind {
 	case flow.Column:
-		return isTotal(v) || j.isRaised(e, v)
+		return isTotal(v) || j.isRaised(e, v) || !j.Meets(v.Event.Path, e.Path)
 	case flow.Binary:
 		// The number after the last one that was stored where e stores.
 		return slices.ContainsFunc(flow.Sources(v), func(last *flow.Value) bool {
 			return last.Kind == flow.Column && race.SameTable(last.Event, e) && !isNamedByIdentity(last.Event)
 		})
+	case flow.Result:
+		if v.Name == "len" && v.Has(flow.FromRow) {
+			return true
+		}
 	case flow.Symbol:
 		return v.Has(flow.FromResponse) && !slices.ContainsFunc(j.Events[:e.Seq], j.answersAlike)
 	}
 	return libs.IsPerAttempt(v)
+}
+
+// isPosition reports whether the key holds a number that depends on whether a list has rows, as the length of
+// one that a loop has read does.
+func (j *judge) isPosition(e *flow.Event, key *flow.Value) (found bool) {
+	key.Walk(func(v *flow.Value) bool {
+		if v.Kind == flow.Choice && !found {
+			_, first := v.Args[0].Int()
+			_, second := v.Args[1].Int()
+			found = first && second && slices.ContainsFunc(j.Events[:e.Seq], func(read *flow.Event) bool {
+				return read.Verb == flow.Read && read.Many && j.Assume(v.When, read.Missed) != v.When
+			})
+		}
+		return !found && v.Kind != flow.Link
+	})
+	return found
 }
 
 // isTotal reports whether the column is computed by the statement, as a count, a maximum or a sequence's next value is.
