@@ -160,7 +160,9 @@ func namesSomethingNew(run *model.Run, fresh *flow.Value, use *flow.Event) bool 
 		})
 	case use.IsWrite():
 		return slices.ContainsFunc(run.Events[made.Seq:use.Seq+1], func(write *flow.Event) bool {
-			return slices.ContainsFunc(write.Sets, func(set flow.Assignment) bool { return isID(set.Column) && holds(set.Value, made) })
+			return slices.ContainsFunc(write.Sets, func(set flow.Assignment) bool {
+				return flow.IsIdentity(write, set.Column) && !libs.KeyName.MatchString(set.Column) && holds(set.Value, made)
+			})
 		})
 	}
 	return isStoredBefore(run, made, use) || use.Channel == flow.Message && becomesID(made.Place)
@@ -169,7 +171,7 @@ func namesSomethingNew(run *model.Run, fresh *flow.Value, use *flow.Event) bool 
 var stampColumn = regexp.MustCompile(`^(created|updated|modified|inserted)`)
 
 func isID(name string) bool {
-	return !libs.KeyName.MatchString(name) && (name == "id" || strings.HasSuffix(name, "_id") || strings.HasSuffix(name, "ID"))
+	return !libs.KeyName.MatchString(name) && (strings.HasSuffix(name, "ID") || strings.HasSuffix(name, "Id"))
 }
 
 // holds reports whether v is made of what was made at the event.

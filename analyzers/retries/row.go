@@ -146,9 +146,9 @@ func (r *rowRetry) finding(run *model.Run) model.Finding {
 	return f
 }
 
-// failureNote returns the write by which the failure branch marks the row, or nil.
+// failureNote returns the last write by which the failure branch marks the row, or nil.
 func (r *rowRetry) failureNote(run *model.Run) *flow.Event {
-	for _, write := range run.Events[r.call.Seq:] {
+	for _, write := range slices.Backward(run.Events[r.call.Seq:]) {
 		if write.IsWrite() && race.SameRow(r.poll, write) && run.Meets(run.Failing(write.Path, r.call), r.onward) {
 			return write
 		}
