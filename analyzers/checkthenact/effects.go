@@ -96,9 +96,16 @@ func (p pair) isSafe(e *flow.Event) bool {
 
 func (p pair) isOwnClaim(e *flow.Event) bool {
 	if e.Conflict == flow.Overwrite {
-		return len(e.Accumulated()) == 0 && (!race.KeysKnown(e) || !slices.ContainsFunc(e.Sets, isMadeUp) || len(p.Claims(e)) > 0)
+		return len(e.Accumulated()) == 0 && (!race.KeysKnown(e) || !slices.ContainsFunc(e.Sets, isMadeUp) || p.hasStableTarget(e))
 	}
 	return slices.ContainsFunc(p.Claims(e), func(c race.Claim) bool { return !c.Assumed })
+}
+
+func (p pair) hasStableTarget(upsert *flow.Event) bool {
+	return len(p.Claims(upsert)) > 0 || len(upsert.Target) > 0 && !slices.ContainsFunc(upsert.Target, func(column string) bool {
+		set := upsert.Assigned(column)
+		return set == nil || isMadeUp(*set)
+	})
 }
 
 func isMadeUp(set flow.Assignment) bool { return set.Value.Has(flow.FromRandom) }

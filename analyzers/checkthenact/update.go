@@ -145,6 +145,9 @@ func (p pair) grants() bool {
 	if frame == nil || frame.Result == nil || p.read.Store != flow.Database {
 		return false
 	}
+	if err := frame.Error(p.Machine); err != nil && !p.Meets(p.path, p.Healthy(p.And(frame.Returned, p.IsNil(err)))) {
+		return false
+	}
 	p.Path = p.path
 	defer func() { p.Path = cond.True }()
 	results := []*flow.Value{frame.Result}
@@ -168,7 +171,7 @@ func (p pair) checkAmount() bool {
 		if !tested && (base != p.read || p.onlyCounts(set)) || flow.IsTally(set.Column) {
 			continue
 		}
-		if base != p.read && (p.isChargedAlready(set.Column) || p.isCopyOfRow()) {
+		if base != p.read && (p.isChargedAlready(set.Column) || p.isCopyOfRow() || p.isRateLimit(set)) {
 			return true
 		}
 		if !p.isProtected() && (base != nil || !isBounded(p.write, set)) {
@@ -188,6 +191,14 @@ func (p pair) onlyCounts(set flow.Assignment) bool {
 func (p pair) isChargedAlready(column string) bool {
 	return slices.ContainsFunc(p.Events[p.read.Seq+1:p.write.Seq], func(earlier *flow.Event) bool {
 		return earlier.IsWrite() && slices.Contains(earlier.Accumulated(), column) && race.SameRow(p.read, earlier) && p.Meets(p.path, p.Reached(earlier))
+	})
+}
+
+// isRateLimit reports whether the write counts one more attempt in a cache. Such a limit is meant to be rough.
+func (p pair) isRateLimit(set flow.Assignment) bool {
+	step, known := set.Value.Unboxed().Int()
+	return p.write.Store != flow.Database && set.Sign > 0 && known && step == 1 && !slices.ContainsFunc(p.Effects, func(e *flow.Event) bool {
+		return e != p.write && e.Seq > p.read.Seq && e.Frame.Within(p.decider()) && p.Meets(p.path, p.Reached(e))
 	})
 }
 

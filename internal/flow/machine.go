@@ -24,6 +24,8 @@ type Library interface {
 	IsMessage(t types.Type) bool
 	// IsHandle reports whether a value of type t can be a transaction.
 	IsHandle(t types.Type) bool
+	// IsUnset reports whether a field of a library's struct is nil unless a meaning has said otherwise.
+	IsUnset(field *types.Var) bool
 	// Unknown answers the call of a function value that cannot be resolved, or returns nil.
 	Unknown(*Call) *Value
 }

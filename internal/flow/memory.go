@@ -281,6 +281,9 @@ func (m *Machine) FieldOf(v *Value, t types.Type, i int) *Value {
 	if m.isLibraryPart(t, i) {
 		return v
 	}
+	if m.library.IsUnset(field) {
+		return NilValue
+	}
 	if text := m.Graph.TextIn(field.Origin()); text != nil && v.Has(FromState) {
 		return constantOf(text)
 	}

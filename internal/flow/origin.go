@@ -130,10 +130,11 @@ func (p Place) Toward(other Place) Place {
 // IsWritten reports whether the frame's function was written by hand.
 func (f *Frame) IsWritten() bool { return !f.Func.Generated && !f.Func.IsWrapper() }
 
-// Written returns the nearest place, from p up through its callers, that was written by hand; or else p.
+// Written returns the nearest place, from p up through its callers, that was written by hand and is no
+// mere wrapper; or else p.
 func (p Place) Written() Place {
 	for at := p; at.Frame != nil; at = at.Frame.Caller {
-		if at.Frame.IsWritten() {
+		if at.Frame.IsWritten() && !at.Frame.passesOn() {
 			return at
 		}
 	}
@@ -150,4 +151,27 @@ func (e *Event) keySources() []*Value {
 		e.sources = append(Sources(e.Key), nil)
 	}
 	return e.sources[:len(e.sources)-1]
+}
+
+// IsCarried reports whether the assignment only puts back what the column held when its row was read, if one was.
+func (m *Machine) IsCarried(set Assignment) bool {
+	carried := false
+	for _, alt := range m.Alternatives(set.Value) {
+		if v := alt.Unboxed(); v.Kind == Column && v.Name == set.Column {
+			carried = true
+		} else if !v.IsZero() {
+			return false
+		}
+	}
+	return carried
+}
+
+// passesOn reports whether the frame's function takes a statement or a model with a list after it, as wrappers do.
+func (f *Frame) passesOn() bool {
+	sig := f.Func.SSA.Signature
+	if !sig.Variadic() || sig.Params().Len() < 2 {
+		return false
+	}
+	before, rest := sig.Params().At(sig.Params().Len()-2).Type(), Elem(sig.Params().At(sig.Params().Len()-1).Type())
+	return types.IsInterface(rest) && types.Identical(before, types.Typ[types.String]) || types.IsInterface(before) && !IsContext(before) && types.Identical(rest, types.Typ[types.String])
 }

@@ -2,6 +2,7 @@ package libs
 
 import (
 	"go/types"
+	"regexp"
 	"strings"
 
 	"github.com/idemlint/idemlint/internal/callgraph"
@@ -25,4 +26,20 @@ func lookalikeRule(l *Library, callee *callgraph.Callee) *Rule {
 		return nil
 	}
 	return sqlRule(l, callee)
+}
+
+var generatorName = regexp.MustCompile(`^(Must)?(Generate|Gen|New|Next)\w*(UUID|Uuid|ULID|ID|Id|Token|Nonce)(V\d|v\d)?$|^(Generate|Gen|New)?Rand(om)?[A-Z]`)
+
+// generatorRule covers the libraries that make an ID or a token out of nothing but a length.
+func generatorRule(_ *Library, callee *callgraph.Callee) *Rule {
+	sig := callee.Obj.Signature()
+	if sig.Recv() != nil || sig.Results().Len() == 0 || callgraph.IsStandard(callee.Pkg) || !generatorName.MatchString(callee.Name) {
+		return nil
+	}
+	for param := range sig.Params().Variables() {
+		if basic, ok := param.Type().(*types.Basic); !ok || basic.Kind() != types.Int {
+			return nil
+		}
+	}
+	return computes(random)
 }

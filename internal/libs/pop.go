@@ -1,6 +1,8 @@
 package libs
 
 import (
+	"go/types"
+	"slices"
 	"strings"
 
 	"github.com/idemlint/idemlint/internal/callgraph"
@@ -16,8 +18,24 @@ var popVerbs = map[string]flow.Verb{
 	"Destroy": flow.Delete, "Delete": flow.Delete, "Exec": flow.Update, "ExecWithCount": flow.Update,
 }
 
+// IsUnset implements flow.Library. A connection of pop's that no transaction has made has none.
+func (l *Library) IsUnset(field *types.Var) bool {
+	return field.Name() == "TX" && strings.HasSuffix(Unversioned(field.Pkg().Path()), "/pop")
+}
+
+// popTableName is the meaning of a Model's TableName.
+func (l *Library) popTableName(c *flow.Call) *flow.Value {
+	model := c.Member(c.Recv, c.Callee.Obj.Signature().Recv().Type(), "Value")
+	if r := l.newQuery(c.Machine, flow.Read, c.Recv, viaSQL, orm.DB).recordOf(model); r != nil && r.Table != "" {
+		return flow.String(r.Table)
+	}
+	return nil
+}
+
 func popRule(l *Library, callee *callgraph.Callee) *Rule {
 	switch verb := popVerbs[strings.TrimPrefix(callee.Name, "ValidateAnd")]; {
+	case callee.Local() == "Model.TableName":
+		return computes(l.popTableName)
 	case callee.Recv != "Connection" && callee.Recv != "Query":
 		return nil
 	case callee.Name == "Transaction":
@@ -84,6 +102,10 @@ func (l *Library) popFinish(c *flow.Call) *flow.Value {
 	case "Update", "Save":
 		q.popIdentify(r)
 		q.setFrom(r, columnChoice{except: q.names(args[1:])})
+		if slices.ContainsFunc(q.flatten(args[1:]), func(v *flow.Value) bool { return !v.IsConstant() }) {
+			// Which columns are left out is worked out at run time: most likely those that were not changed.
+			q.Sets = slices.DeleteFunc(q.Sets, q.IsCarried)
+		}
 	case "Destroy", "Reload":
 		q.popIdentify(r)
 	}

@@ -510,7 +510,7 @@ func (l *Library) executeText(c *flow.Call, s sqlCall, text string, exact bool) 
 			last.query = written
 			last.outputs = nil
 			last.selects(statement.Outputs)
-		} else if !last.control(c, statement) {
+		} else if !last.routine(text, statement) && !last.control(c, statement) {
 			last.take(statement)
 			last.run(c)
 		}
@@ -523,7 +523,7 @@ func (b binding) control(c *flow.Call, s *sqltext.Statement) bool {
 	if inner, _ := onlySubquery(s); inner != nil || verbs[s.Verb] != 0 && (s.Table != "" || s.Verb != sqltext.Select || s.Incomplete) {
 		return false
 	}
-	b.constant, b.Failed = b.Unknown(nil, flow.FromState), b.MayFail()
+	b.constant, b.Failed = b.tablelessValue(s), b.MayFail()
 	t := b.library.transactionFor(c, b.handle, false)
 	switch s.Verb {
 	case sqltext.Begin:

@@ -84,6 +84,10 @@ func (d Demand) spentBy(write *flow.Event, set flow.Assignment) bool {
 	if !filters && !d.Tests(set.Column) {
 		return false
 	}
+	// A key is cleared on purpose only if nothing else can be written in its place.
+	if filters && isKeyTest(*d.read.Tested(set.Column)) && s.Under(s.Reached(write), set.Value).Kind == flow.Choice {
+		filters = false
+	}
 	unfixed := d.rewrite(set.Column, func(*flow.Atom) cond.Fate { return cond.Forget })
 	return slices.ContainsFunc(s.AlternativesUnder(s.Reached(write), set.Value), func(alt flow.Alternative) bool {
 		v := alt.Unboxed()
