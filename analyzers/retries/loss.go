@@ -24,6 +24,7 @@ var (
 	failedState  = regexp.MustCompile(`(?i)fail|reject|declin|cancel|error|unpaid|revers|refund|void`)
 	openState    = regexp.MustCompile(`(?i)pending|retry|unknown|transient|temporar|queued|review|^new$`)
 	paymentTable = regexp.MustCompile(`pay|charge|transfer|withdraw|refund|disburse|wires?$|remit|melt|top_?up|transactions?$`)
+	notice       = regexp.MustCompile(`notif|webhook|callback|mail|sms|receipt|outbox|sync`)
 	refunds      = regexp.MustCompile(`(?i)refund|revers`)
 )
 
@@ -115,6 +116,9 @@ func reversesEntry(run *model.Run, call, insert *flow.Event) bool {
 
 // failedStates returns the final failures that the assignment may record.
 func failedStates(run *model.Run, write *flow.Event, set flow.Assignment) []loss {
+	if notice.MatchString(write.Table + "." + set.Column) {
+		return nil
+	}
 	isState := stateColumn.MatchString(set.Column)
 	if !isState && !failedColumn.MatchString(set.Column) {
 		return nil

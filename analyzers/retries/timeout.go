@@ -80,7 +80,7 @@ func followsAnyError(run *model.Run, call *flow.Event, where cond.Cond) bool {
 	}
 	return !run.Decides(failed, first+1, func(a *flow.Atom) bool {
 		switch origin := a.Origin(); {
-		case isUnfollowed(a):
+		case isUnfollowed(a) || comparesColumn(a):
 			return false
 		case origin&(flow.FromFault|flow.FromResponse) != 0:
 			return true
@@ -90,6 +90,11 @@ func followsAnyError(run *model.Run, call *flow.Event, where cond.Cond) bool {
 		}
 		return countsAttempts(a) && a.Origin()&(flow.FromRow|flow.FromRequest) != 0
 	})
+}
+
+// comparesColumn reports whether the test is only of whether a row holds some value already.
+func comparesColumn(a *flow.Atom) bool {
+	return a.Relation == flow.Equals && (a.Left.Kind == flow.Column || a.Right.Kind == flow.Column) && !countsAttempts(a)
 }
 
 // asksAgain reports whether, after the failure, the way there depends on an answer to some later call.

@@ -13,7 +13,10 @@ import (
 // A channel that the run made holds the last thing sent on each path. Any other yields something unknown.
 
 func (m *Machine) send(channel, v *Value) {
-	if channel = m.Narrow(channel); m.IsPrivate(channel) {
+	if channel = m.Narrow(channel); m.cameFrom(channel, v) {
+		m.Emit(&Event{Verb: Requeue, Name: "a channel", Payload: v})
+	}
+	if m.IsPrivate(channel) {
 		m.Store(channel, v)
 		for l := m.loop; l != nil; l = l.Loop {
 			if l.awaited != nil && l.awaited.ID == channel.ID {
@@ -34,7 +37,22 @@ func (m *Machine) receive(channel *Value, t types.Type) *Value {
 	if s, ok := t.Underlying().(*types.Struct); ok && s.NumFields() == 0 || callgraph.IsType(t, "time", "Time") || IsError(t) {
 		return m.Unknown(t, 0)
 	}
-	return m.Deliver(t, m.library.IsMessage(t))
+	item := m.Deliver(t, m.library.IsMessage(t))
+	if m.loop != nil {
+		m.loop.taken = append(m.loop.taken, takenItem{channel, item})
+	}
+	return item
+}
+
+// takenItem is what a turn of a loop has received from another goroutine.
+type takenItem struct{ channel, item *Value }
+
+// cameFrom reports whether v is, or is a changed copy of, what this turn has taken from the channel.
+func (m *Machine) cameFrom(channel, v *Value) bool {
+	for v = m.Narrow(v); v.Kind == Struct; {
+		v = v.Args[0]
+	}
+	return m.loop != nil && slices.ContainsFunc(m.loop.taken, func(t takenItem) bool { return t.channel.ID == channel.ID && t.item.ID == v.ID })
 }
 
 // Deliver returns a value of type t that arrives from outside: from a broker, or else from another goroutine.

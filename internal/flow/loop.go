@@ -37,6 +37,8 @@ type Loop struct {
 	awaited *Value
 	sent    cond.Cond
 	woken   bool
+
+	taken []takenItem
 }
 
 // Polls reports whether it goes on for as long as the program does.

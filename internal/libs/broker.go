@@ -1,6 +1,7 @@
 package libs
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/idemlint/idemlint/internal/callgraph"
@@ -36,6 +37,20 @@ func brokerRule(l *Library, callee *callgraph.Callee) *Rule {
 		return computes(random)
 	}
 	return errorsRule(l, callee)
+}
+
+// returnsToSource reports whether a message is addressed, exactly, to where one that has arrived came from.
+func returnsToSource(m *flow.Machine, payload *flow.Value) bool {
+	found := false
+	payload.Walk(func(v *flow.Value) bool {
+		if v.Kind == flow.Field && Set("Topic RoutingKey Subject").Has(v.Name) && len(v.Args) > 0 {
+			arrived := func(e *flow.Event) bool { return e.Verb == flow.Receive && e.Payload.ID == v.Args[0].ID }
+			found = found || slices.ContainsFunc(m.Events(), arrived)
+		}
+		isList := v.Kind == flow.Result && v.Name == "elements"
+		return !found && (isList || v.Kind == flow.Struct || v.Kind == flow.Boxed)
+	})
+	return found
 }
 
 func requeue(c *flow.Call) {

@@ -107,7 +107,7 @@ func paymentRule(l *Library, callee *callgraph.Callee) *Rule {
 		return nil
 	case strings.Contains(callee.Pkg, "stripe") && !takesParams(sig):
 		return nil
-	case staysLocal.MatchString(name):
+	case staysLocal.MatchString(name) || name == "New" && callee.Recv == "" && !takesParams(sig):
 		return nil
 	}
 	return l.outboundRule(callee, flow.Payment)
@@ -187,6 +187,10 @@ func (l *Library) callOut(c *flow.Call, verb flow.Verb, channel flow.Channel) *f
 			}
 		}
 		e.Key = findKey(c.Machine, operands...)
+	}
+	if channel == flow.Message && returnsToSource(c.Machine, e.Payload) {
+		// It is still a message that goes out.
+		c.Emit(&flow.Event{Verb: flow.Requeue, Channel: channel, Name: e.Name, Payload: e.Payload})
 	}
 	// River's jobs are rows, and can share the caller's transaction.
 	if strings.HasSuffix(c.Name(), "Tx") {
