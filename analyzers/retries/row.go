@@ -51,11 +51,11 @@ func (r *rowRetry) follow(run *model.Run) bool {
 		if !write.IsWrite() || !race.SameRow(poll, write) {
 			continue
 		}
+		if r.done == nil && write.Seq > call.Seq && run.Together(call, write) != cond.False && moveOf(run, poll, write) == leaves {
+			r.done = write
+		}
 		failed := run.And(run.Failing(write.Path, call), r.onward)
 		if failed == cond.False {
-			if r.done == nil && write.Seq > call.Seq && run.Together(call, write) != cond.False && moveOf(run, poll, write) == leaves {
-				r.done = write
-			}
 			continue
 		}
 		out, back := r.moves(run, write, failed)
@@ -175,7 +175,7 @@ func sweepOf(e *flow.Event) (sweep, bool) {
 	}
 	s := sweep{deletes: e.Verb == flow.Delete}
 	for _, test := range e.Tests {
-		if race.IsStateTest(test) || test.Op == "notnull" {
+		if isStateTest(test) || test.Op == "notnull" {
 			s.states = append(s.states, test)
 		}
 	}

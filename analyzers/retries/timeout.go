@@ -155,7 +155,7 @@ func (in *inspector) reportGivenUp(t *table) {
 	for _, row := range t.givenUp {
 		// A poll for failed rows alone may only tell of them; one that takes them with the pending rows tries them again.
 		takesUp := func(test flow.Test) bool {
-			return test.Column == row.column && test.Op == "in" && len(test.Value.Args) > 1 && !race.Fails(test, row.state) && asksForPending(test)
+			return test.Column == row.column && listsStates(test) && !race.Fails(test, row.state) && slices.ContainsFunc(test.Value.Args, isOpen)
 		}
 		if !slices.ContainsFunc(slices.Concat(t.polled...), takesUp) {
 			in.model.Report(row.finding)
@@ -163,9 +163,4 @@ func (in *inspector) reportGivenUp(t *table) {
 	}
 }
 
-// asksForPending reports whether the states in the list are all known, and one is of work that is still to be done.
-func asksForPending(test flow.Test) bool {
-	states := test.Value.Args
-	return !slices.ContainsFunc(states, func(v *flow.Value) bool { return !v.IsConstant() }) &&
-		slices.ContainsFunc(states, func(v *flow.Value) bool { return openState.MatchString(v.Unboxed().Name) })
-}
+func isOpen(state *flow.Value) bool { return openState.MatchString(state.Unboxed().Name) }
