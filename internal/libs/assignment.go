@@ -1,0 +1,48 @@
+package libs
+
+import (
+	"github.com/idemlint/idemlint/internal/sqltext"
+)
+
+func (b binding) assignments(sets []sqltext.Assignment) {
+	for _, set := range sets {
+		b.assign(set.Column, set.Expr)
+	}
+}
+
+func (b binding) assign(column string, e *sqltext.Expr) {
+	if e.Kind == sqltext.Default {
+		return
+	}
+	if delta, sign := relative(columnName(column), e); sign != 0 {
+		b.set(column, b.value(delta), sign)
+	} else {
+		b.set(column, b.value(e), 0)
+	}
+}
+
+// relative returns what e adds to or takes from the column's own value.
+func relative(column string, e *sqltext.Expr) (delta *sqltext.Expr, sign int) {
+	isOwn := func(e *sqltext.Expr) bool {
+		if e.Kind == sqltext.Func && Set("coalesce ifnull").Has(e.Name) && len(e.Args) > 0 {
+			e = e.Args[0]
+		}
+		return e.Kind == sqltext.Column && e.Name == column && e.Table != "excluded"
+	}
+	switch {
+	case e.Kind == sqltext.Func && Set("greatest least").Has(e.Name):
+		for _, arg := range e.Args {
+			if delta, sign = relative(column, arg); sign != 0 {
+				break
+			}
+		}
+	case e.Kind != sqltext.Operator || len(e.Args) != 2 || e.Name != "+" && e.Name != "-":
+	case isOwn(e.Args[0]):
+		return e.Args[1], map[string]int{"+": +1, "-": -1}[e.Name]
+	case isOwn(e.Args[1]) && e.Name == "+":
+		return e.Args[0], +1
+	default:
+		return relative(column, e.Args[0])
+	}
+	return delta, sign
+}

@@ -1,0 +1,101 @@
+package libs
+
+import (
+	"github.com/idemlint/idemlint/internal/cond"
+	"github.com/idemlint/idemlint/internal/flow"
+	"github.com/idemlint/idemlint/internal/sqltext"
+)
+
+var mirrored = map[string]string{"=": "=", "<>": "<>", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
+
+func (b binding) tests(conjuncts []*sqltext.Expr) {
+	for _, e := range conjuncts {
+		b.test(e)
+	}
+}
+
+func (b binding) test(e *sqltext.Expr) {
+	if e.Kind == sqltext.Operator && e.Name == "and" {
+		b.tests(e.Args)
+		return
+	}
+	if name, _ := b.column(e); name != "" {
+		b.where(name, "=", flow.Truth(cond.True))
+		return
+	}
+	if e.Kind == sqltext.Operator && len(e.Args) > 0 && b.comparison(e) {
+		return
+	}
+	// Whatever else it says, it is about these columns.
+	var operand *flow.Value
+	e.Walk(func(e *sqltext.Expr) {
+		b.Partial = b.Partial || e.Kind == sqltext.Unknown && len(e.Args) == 0
+		if e.Kind == sqltext.Param && operand == nil {
+			operand = b.parameter(e)
+		}
+	})
+	e.Walk(func(e *sqltext.Expr) {
+		if name, folded := b.column(e); name != "" && !folded {
+			b.where(name, "?", operand)
+		}
+	})
+}
+
+var unaryTests = map[string]struct {
+	op    string
+	value *flow.Value
+}{
+	"is null": {"null", nil}, "is not null": {"notnull", nil},
+	"not": {"=", flow.Truth(cond.False)}, "is false": {"=", flow.Truth(cond.False)}, "is not true": {"=", flow.Truth(cond.False)},
+	"is true": {"=", flow.Truth(cond.True)},
+}
+
+func (b binding) comparison(e *sqltext.Expr) bool {
+	op, operands := e.Name, e.Args[1:]
+	name, folded := b.column(e.Args[0])
+	if name == "" && len(operands) == 1 && mirrored[op] != "" {
+		name, folded = b.column(operands[0])
+		op, operands = mirrored[op], e.Args[:1]
+	}
+	unary, isUnary := unaryTests[op]
+	switch {
+	case name == "":
+		return false
+	case isUnary:
+		b.where(name, unary.op, unary.value)
+	case len(operands) == 0:
+		return false
+	case operands[0].Kind == sqltext.Subquery && b.pickedBy(operands[0].Query):
+	case operands[0].Kind == sqltext.Column && operands[0].Table != e.Args[0].Table:
+		// The two tables are joined here.
+	case op == "in" || op == "not in":
+		b.where(name, map[string]string{"in": "in", "not in": "<>"}[op], b.computed(&sqltext.Expr{Name: "elements", Args: operands}))
+	case op == "ilike":
+		b.where(name, "=", b.value(operands[0]))
+		b.Tests[len(b.Tests)-1].Folded = true
+	case op == "is not distinct from":
+		b.where(name, "=", b.value(operands[0]))
+	case mirrored[op] != "":
+		b.where(name, op, b.value(operands[0]))
+		b.Tests[len(b.Tests)-1].Folded = folded
+	default:
+		return false
+	}
+	return true
+}
+
+// pickedBy takes over the tests of a query on the same table, by which a write chooses its rows.
+func (b binding) pickedBy(inner *sqltext.Statement) bool {
+	if inner == nil || inner.Verb != sqltext.Select || inner.Table != b.Table {
+		return false
+	}
+	before := len(b.Tests)
+	b.tests(inner.Where)
+	b.Limited = b.Limited || inner.Limited
+	if inner.Lock != sqltext.ForUpdate && b.Verb != flow.Read {
+		for i := range b.Tests[before:] {
+			b.Tests[before+i].Stale = true
+		}
+	}
+	return true
+}

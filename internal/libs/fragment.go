@@ -1,0 +1,65 @@
+package libs
+
+import (
+	"github.com/idemlint/idemlint/internal/flow"
+	"github.com/idemlint/idemlint/internal/sqltext"
+)
+
+// fragment parses a piece of SQL that a builder was given, and hands it to use.
+func fragment[T any](q *query, text *flow.Value, parse func(string) (T, error), use func(T)) {
+	spellings, exact := q.Spellings(text, sqltext.Hole)
+	maybe := q.maybe
+	for _, spelling := range spellings {
+		q.maybe = maybe || !exact || len(spellings) > 1
+		if parsed, err := parse(spelling.Text); err == nil {
+			use(parsed)
+		} else {
+			q.Partial = true
+		}
+	}
+	q.maybe = maybe
+}
+
+// whereText adds a condition such as "a = ? AND b > ?".
+func (q *query) whereText(text *flow.Value, args []*flow.Value) {
+	fragment(q, text, sqltext.ParseCondition, q.bind(args).tests)
+}
+
+// setText adds assignments such as "a = a + ?".
+func (q *query) setText(text *flow.Value, args []*flow.Value) {
+	fragment(q, text, sqltext.ParseAssignments, q.bind(args).assignments)
+}
+
+// selectText adds to the select list.
+func (q *query) selectText(text *flow.Value, args []*flow.Value) {
+	partial := q.Partial
+	fragment(q, text, sqltext.ParseOutputs, q.bind(args).selects)
+	q.Partial = partial
+}
+
+// setValue assigns v, which may be a builder's raw expression, such as Expr("a + ?", n).
+func (q *query) setValue(column string, v *flow.Value) {
+	if raw := q.Narrow(v).Unboxed(); raw.Kind == flow.Link && Set("Expr L Literal Raw Safe SafeQuery").Has(raw.Name) && len(raw.Args) > 1 {
+		fragment(q, raw.Args[1], sqltext.ParseExpr, func(e *sqltext.Expr) { q.bind(raw.Args[2:]).assign(column, e) })
+		return
+	}
+	q.set(column, v, 0)
+}
+
+// suffix adds what a builder puts after a statement: a lock, a limit, a conflict clause or RETURNING.
+func (q *query) suffix(text *flow.Value, args []*flow.Value) {
+	start := map[flow.Verb]string{flow.Read: "SELECT * FROM t ", flow.Insert: "INSERT INTO t (c) VALUES (1) "}[q.Verb]
+	if start == "" {
+		start = "DELETE FROM t "
+	}
+	partial := q.Partial
+	fragment(q, q.Join(flow.String(start), text), sqltext.Parse, func(statements []*sqltext.Statement) {
+		for _, s := range statements {
+			q.bind(args).clauses(s)
+			if s.Verb != sqltext.Select {
+				q.bind(args).selects(s.Outputs)
+			}
+		}
+	})
+	q.Partial = partial
+}
