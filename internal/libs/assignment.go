@@ -21,6 +21,12 @@ func (b binding) assign(column string, e *sqltext.Expr) {
 	}
 }
 
+// signs holds the operators and the builders' methods that add to a column or take from it.
+var signs = map[string]int{
+	"+": +1, "Add": +1, "Incr": +1, "IncrBy": +1, "$inc": +1, "$push": +1,
+	"-": -1, "Decr": -1, "DecrBy": -1,
+}
+
 // relative returns what e adds to or takes from the column's own value.
 func relative(column string, e *sqltext.Expr) (delta *sqltext.Expr, sign int) {
 	isOwn := func(e *sqltext.Expr) bool {
@@ -38,7 +44,7 @@ func relative(column string, e *sqltext.Expr) (delta *sqltext.Expr, sign int) {
 		}
 	case e.Kind != sqltext.Operator || len(e.Args) != 2 || e.Name != "+" && e.Name != "-":
 	case isOwn(e.Args[0]):
-		return e.Args[1], map[string]int{"+": +1, "-": -1}[e.Name]
+		return e.Args[1], signs[e.Name]
 	case isOwn(e.Args[1]) && e.Name == "+":
 		return e.Args[0], +1
 	default:

@@ -23,6 +23,10 @@ func builderRule(l *Library, callee *callgraph.Callee) *Rule {
 	switch {
 	case Set("ToSql ToSQL Sql").Has(name):
 		return computes(l.render)
+	case name == "ReplacePlaceholders":
+		return computes(func(c *flow.Call) *flow.Value { return c.Return(flow.NilValue, c.Arg(0)) })
+	case callee.Recv == "" && strings.HasSuffix(name, "With") && builderFinishers.Has(baseName(strings.TrimSuffix(name, "With"))):
+		return &Rule{Reach: callgraph.Reads | callgraph.Acts, Meaning: l.runWith}
 	case Set("Database TxDatabase Session Connection Tx").Has(callee.Recv) && returnsError(callee):
 		return sqlRule(l, callee)
 	case builderFinishers.Has(name) && callee.Recv != "" && !strings.HasSuffix(callee.Recv, "Row") && callee.Recv != "RowScanner":
@@ -43,6 +47,14 @@ func (l *Library) render(c *flow.Call) *flow.Value {
 	return c.Return(flow.NilValue, text, flow.NilValue)
 }
 
+// runWith is squirrel's ExecWith(db, builder) and its like.
+func (l *Library) runWith(c *flow.Call) *flow.Value {
+	operands := c.Spread()
+	b := l.builderQueryOf(c, operands[1])
+	b.handle = operands[0]
+	return b.run(c).answer(c, baseName(strings.TrimSuffix(c.Name(), "With")), nil)
+}
+
 type builderQuery struct {
 	*query
 	columns []string
@@ -57,12 +69,7 @@ var builderVerbs = map[string]flow.Verb{
 func (l *Library) builderQueryOf(c *flow.Call, builder *flow.Value) *builderQuery {
 	chain := chainOf(c.Machine, builder)
 	b := &builderQuery{query: l.newQuery(c.Machine, flow.Read, chain, viaSQL, orm.DB)}
-	_, steps := c.Chain(chain)
-	for _, step := range steps {
-		b.maybe = !step.Always
-		b.step(step.Name, step.Args)
-	}
-	b.maybe = false
+	b.steps(chain, b.step)
 	if b.exists {
 		b.outputs = []output{{kind: existsOutput}}
 	}
@@ -80,7 +87,6 @@ func nameOf(v *flow.Value) string {
 }
 
 func (b *builderQuery) step(name string, args []*flow.Value) {
-	rest := args[min(1, len(args)):]
 	if verb, ok := builderVerbs[name]; ok {
 		b.Verb = verb
 		if name == "Replace" {
@@ -107,13 +113,15 @@ func (b *builderQuery) step(name string, args []*flow.Value) {
 			b.setValue(textOf(first(args)), nth(args, 1))
 		}
 	case "IncrBy", "DecrBy":
-		b.set(textOf(first(args)), nth(args, 1), map[string]int{"IncrBy": +1, "DecrBy": -1}[name])
+		b.set(textOf(first(args)), nth(args, 1), signs[name])
 	case "Where":
 		if text := first(args).Unboxed(); text.Kind == flow.Const || text.Kind == flow.Concat {
-			b.whereText(text, rest)
+			b.whereText(text, rest(args))
 		} else {
 			b.predicates(args)
 		}
+	case "Join", "InnerJoin", "LeftJoin", "RightJoin":
+		b.join(first(args))
 	case "Limit":
 		b.Limited = true
 	case "ForUpdate", "ForNoKeyUpdate":
@@ -121,7 +129,7 @@ func (b *builderQuery) step(name string, args []*flow.Value) {
 	case "Prefix":
 		b.exists = strings.Contains(strings.ToUpper(textOf(first(args))), "EXISTS")
 	case "Suffix":
-		b.suffix(first(args), rest)
+		b.suffix(first(args), rest(args))
 	case "Ignore", "Options", "OnConflict":
 		b.onConflict(name, first(args).Unboxed())
 	}
@@ -204,7 +212,7 @@ func (l *Library) builderFinish(c *flow.Call) *flow.Value {
 		return q.answer(c, name, nil)
 	}
 	if len(b.raw) > 0 {
-		return l.execute(c, sqlCall{handle: b.handle, text: b.raw[0], args: b.raw[1:], known: len(b.raw) - 1, style: orm.DB}, finish)
+		return l.execute(c, rawCall(b.handle, b.raw, viaSQL, orm.DB), finish)
 	}
 	return finish(b.run(c))
 }

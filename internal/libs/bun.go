@@ -1,11 +1,15 @@
 package libs
 
 import (
+	"regexp"
+	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/idemlint/idemlint/internal/callgraph"
 	"github.com/idemlint/idemlint/internal/flow"
 	"github.com/idemlint/idemlint/internal/orm"
+	"github.com/idemlint/idemlint/internal/sqltext"
 )
 
 func init() { register(bunRule, "github.com/uptrace/bun") }
@@ -25,7 +29,15 @@ func bunRule(l *Library, callee *callgraph.Callee) *Rule {
 		return nil
 	case !builder:
 		return sqlRule(l, callee)
-	case name == "Apply" || name == "WhereGroup":
+	case name == "WhereGroup":
+		return computes(func(c *flow.Call) *flow.Value {
+			extend(c)
+			bunApply(c)
+			slot := slotOf(c.Machine, c.Recv)
+			c.Store(slot, flow.Then(c.Load(slot), groupEnd))
+			return c.Recv
+		})
+	case name == "Apply":
 		return computes(bunApply)
 	case ReturnsReceiver(callee):
 		return computes(extend)
@@ -36,6 +48,9 @@ func bunRule(l *Library, callee *callgraph.Callee) *Rule {
 	}
 	return acts(l.bunFinish)
 }
+
+// groupEnd is the step that closes a WhereGroup.
+const groupEnd = "end of group"
 
 func bunApply(c *flow.Call) *flow.Value {
 	for _, fn := range c.Spread() {
@@ -54,10 +69,48 @@ type bunQuery struct {
 	raw      []*flow.Value
 	conflict *flow.Value
 	sets     [][]*flow.Value
+	groups   []bunGroup
+}
+
+// bunGroup is an open WhereGroup.
+type bunGroup struct {
+	before []flow.Test
+	or     bool
+}
+
+var bunPlaceholder = regexp.MustCompile(`\?\w*`)
+
+// spliced returns a text and its arguments, with the identifiers among them put into the text, and with the model
+// last, whose fields are the named arguments.
+func (b *bunQuery) spliced(operands []*flow.Value) []*flow.Value {
+	text, ok := operands[0].Text()
+	args := rest(operands)
+	if !ok {
+		return operands
+	}
+	var kept []*flow.Value
+	next := 0
+	text = bunPlaceholder.ReplaceAllStringFunc(text, func(placeholder string) string {
+		at, err := strconv.Atoi(placeholder[1:])
+		if placeholder == "?" {
+			at, next = next, next+1
+		} else if err != nil {
+			return placeholder
+		}
+		arg := nth(args, at)
+		if Set("Ident Name Safe").Has(typeNameOf(arg)) {
+			return flow.Template(arg, sqltext.Hole)
+		}
+		kept = append(kept, arg)
+		return "?"
+	})
+	return slices.Concat([]*flow.Value{flow.String(text)}, kept, []*flow.Value{b.dest})
 }
 
 func (b *bunQuery) step(name string, args []*flow.Value) {
-	rest := args[min(1, len(args)):]
+	if Set("NewRaw Table TableExpr ModelTableExpr Where WhereOr ColumnExpr Set").Has(name) && len(args) > 0 {
+		args = b.spliced(args)
+	}
 	switch name {
 	case "NewRaw":
 		b.raw = args
@@ -66,18 +119,29 @@ func (b *bunQuery) step(name string, args []*flow.Value) {
 	case "Table", "TableExpr", "ModelTableExpr":
 		b.from(textOf(first(args)))
 	case "Where":
-		b.whereText(first(args), rest)
+		b.whereText(first(args), rest(args))
 	case "WhereOr":
-		b.Partial = true
+		b.or(func() { b.whereText(first(args), rest(args)) })
+	case "WhereGroup":
+		b.groups = append(b.groups, bunGroup{b.Tests, strings.Contains(strings.ToUpper(textOf(first(args))), "OR")})
+		b.Tests = nil
+	case groupEnd:
+		b.closeGroup()
+	case "Join":
+		b.join(first(args))
 	case "WherePK":
-		b.wherePrimary(b.model)
+		if columns := b.names(args); len(columns) > 0 {
+			b.whereColumns(b.model, columns...)
+		} else {
+			b.wherePrimary(b.model)
+		}
 	case "Column":
 		b.choice.only = append(b.choice.only, b.names(args)...)
-		for _, column := range b.names(args) {
-			b.outputs = append(b.outputs, output{column: column})
+		for _, column := range b.flatten(args) {
+			b.selectText(column, nil)
 		}
 	case "ColumnExpr", "Returning":
-		b.selectText(first(args), rest)
+		b.selectText(first(args), rest(args))
 	case "ExcludeColumn":
 		b.choice.except = b.names(args)
 	case "OmitZero":
@@ -99,39 +163,62 @@ func (b *bunQuery) step(name string, args []*flow.Value) {
 	}
 }
 
+func (b *bunQuery) closeGroup() {
+	if len(b.groups) == 0 {
+		return
+	}
+	group, inner := b.groups[len(b.groups)-1], b.Tests
+	b.groups, b.Tests = b.groups[:len(b.groups)-1], group.before
+	add := func() { b.Tests = append(b.Tests, inner...) }
+	if group.or {
+		b.or(add)
+	} else {
+		add()
+	}
+}
+
 func (l *Library) bunQueryOf(c *flow.Call) *bunQuery {
 	chain := chainOf(c.Machine, c.Recv)
 	b := &bunQuery{query: l.newQuery(c.Machine, bunVerbs[c.Callee.Recv], chain, viaSQL, orm.Bun), dest: flow.NilValue}
-	_, steps := c.Chain(chain)
-	for _, step := range steps {
-		if step.Name == "Model" {
-			b.dest, b.model = first(step.Args), b.recordOf(first(step.Args))
+	b.narrowed = true
+	b.steps(chain, func(name string, args []*flow.Value) {
+		if name == "Model" {
+			b.dest, b.model = first(args), b.recordOf(first(args))
 		}
-	}
+	})
 	if b.model != nil {
 		b.from(b.model.Table)
 	}
-	for _, step := range steps {
-		b.maybe = !step.Always
-		b.step(step.Name, step.Args)
-	}
-	b.maybe = false
-	for _, set := range b.sets {
-		b.setText(set[0], set[1:])
+	b.steps(chain, b.step)
+	assign := func() {
+		for _, set := range b.sets {
+			b.setText(set[0], set[1:])
+		}
 	}
 	if b.conflict != nil {
-		merges, text := b.Sets, strings.TrimSpace(textOf(b.conflict))
-		if strings.HasSuffix(strings.ToUpper(text), "UPDATE") {
-			text += map[bool]string{true: " SET c = 1", false: " c = 1"}[strings.Contains(strings.ToUpper(text), "CONFLICT")]
-		}
-		b.Sets = nil
-		b.suffix(flow.String("ON "+text), nil)
-		b.Merges = merges
+		b.onConflict(strings.ToUpper(strings.TrimSpace(textOf(b.conflict))))
+		b.merging(assign)
+	} else {
+		assign()
 	}
 	if b.Verb == flow.Insert || b.Verb == flow.Update && len(b.sets) == 0 {
 		b.setFrom(b.model, b.choice)
 	}
 	return b
+}
+
+// onConflict reads the text of On, whose assignments and condition are given by calls of their own.
+func (b *bunQuery) onConflict(text string) {
+	switch {
+	case strings.HasSuffix(text, "DO UPDATE"):
+		text += " SET c = DEFAULT"
+	case strings.HasSuffix(text, "KEY UPDATE"):
+		text += " c = DEFAULT"
+	}
+	b.suffix(flow.String("ON "+text), nil)
+	if len(b.Tests) > 0 {
+		b.Conflict, b.Tests = flow.Ignore, nil
+	}
 }
 
 func (l *Library) bunFinish(c *flow.Call) *flow.Value {
@@ -158,7 +245,7 @@ func (l *Library) bunFinish(c *flow.Call) *flow.Value {
 		return c.Return(q.rowErr())
 	}
 	if b.raw != nil {
-		return l.execute(c, sqlCall{handle: b.handle, text: b.raw[0], args: b.raw[1:], known: len(b.raw) - 1, style: orm.Bun}, finish)
+		return l.execute(c, rawCall(b.handle, b.raw, viaSQL, orm.Bun), finish)
 	}
 	if b.run(c); b.Verb == flow.Insert {
 		b.fillKey(b.model)

@@ -23,7 +23,7 @@ func (b binding) test(e *sqltext.Expr) {
 		b.where(name, "=", flow.Truth(cond.True))
 		return
 	}
-	if e.Kind == sqltext.Operator && len(e.Args) > 0 && b.comparison(e) {
+	if e.Kind == sqltext.Operator && len(e.Args) > 0 && (b.comparison(e) || b.logic(e)) {
 		return
 	}
 	// Whatever else it says, it is about these columns.
@@ -39,6 +39,23 @@ func (b binding) test(e *sqltext.Expr) {
 			b.where(name, "?", operand)
 		}
 	})
+}
+
+// logic adds the tests of an OR or a NOT, and reports whether e is one.
+func (b binding) logic(e *sqltext.Expr) bool {
+	if e.Name != "or" && e.Name != "not" {
+		return false
+	}
+	var branches [][]flow.Test
+	for _, arg := range e.Args {
+		branches = append(branches, b.testsOf(func() { b.test(arg) }))
+	}
+	if e.Name == "not" {
+		b.not(branches[0])
+	} else {
+		b.anyOf(branches)
+	}
+	return true
 }
 
 var unaryTests = map[string]struct {
@@ -68,16 +85,20 @@ func (b binding) comparison(e *sqltext.Expr) bool {
 	case operands[0].Kind == sqltext.Subquery && b.pickedBy(operands[0].Query):
 	case operands[0].Kind == sqltext.Column && operands[0].Table != e.Args[0].Table:
 		// The two tables are joined here.
-	case op == "in" || op == "not in":
-		b.where(name, map[string]string{"in": "in", "not in": "<>"}[op], b.computed(&sqltext.Expr{Name: "elements", Args: operands}))
+	case op == "in":
+		b.where(name, "in", b.computed(&sqltext.Expr{Name: listName, Args: operands}))
+	case op == "not in":
+		b.where(name, "<>", b.computed(&sqltext.Expr{Name: listName, Args: operands}))
 	case op == "ilike":
 		b.where(name, "=", b.value(operands[0]))
-		b.Tests[len(b.Tests)-1].Folded = true
+		b.fold()
 	case op == "is not distinct from":
 		b.where(name, "=", b.value(operands[0]))
 	case mirrored[op] != "":
 		b.where(name, op, b.value(operands[0]))
-		b.Tests[len(b.Tests)-1].Folded = folded
+		if folded {
+			b.fold()
+		}
 	default:
 		return false
 	}

@@ -74,7 +74,7 @@ func (e *entity) column(field string) string {
 
 func entRule(l *Library, callee *callgraph.Callee) *Rule {
 	root := callee.Obj.Pkg()
-	if callee.Recv == "" || strings.HasSuffix(callee.Recv, "Error") || root.Scope().Lookup("NotSingularError") == nil || root.Scope().Lookup("MaskNotFound") == nil {
+	if callee.Recv == "" || strings.HasSuffix(callee.Recv, "Error") || !declares(root, "NotSingularError", "MaskNotFound") {
 		return nil
 	}
 	if callee.Own && !l.graph.IsGenerated(callee.Obj.Pos()) {
@@ -96,6 +96,11 @@ func entRule(l *Library, callee *callgraph.Callee) *Rule {
 		return reads(func(c *flow.Call) *flow.Value { return l.entFinish(c, e, c.Recv) })
 	}
 	return acts(func(c *flow.Call) *flow.Value { return l.entFinish(c, e, c.Recv) })
+}
+
+// declares reports whether pkg declares all the names, by which a generator's output is known.
+func declares(pkg *types.Package, names ...string) bool {
+	return every(names, func(name string) bool { return pkg.Scope().Lookup(name) != nil })
 }
 
 func entClientRule(l *Library, callee *callgraph.Callee) *Rule {
@@ -177,13 +182,11 @@ func (q *query) entField(e *entity, method string, arg *flow.Value) {
 		if !ok || column == "" {
 			continue
 		}
-		sets := q.Sets
+		set := func() { q.set(column, arg, signs[prefix]) }
 		if q.Conflict == flow.Overwrite {
-			q.Sets = q.Merges
-		}
-		q.set(column, arg, map[string]int{"Add": +1}[prefix])
-		if q.Conflict == flow.Overwrite {
-			q.Merges, q.Sets = q.Sets, sets
+			q.merging(set)
+		} else {
+			set()
 		}
 		return
 	}

@@ -18,6 +18,11 @@ type sqlCall struct {
 	style        orm.Style
 }
 
+// rawCall is a builder's raw statement: its text, and then its arguments.
+func rawCall(handle *flow.Value, raw []*flow.Value, via driver, style orm.Style) sqlCall {
+	return sqlCall{handle: handle, text: first(raw), args: rest(raw), known: len(rest(raw)), driver: via, style: style}
+}
+
 // built is a builder's query in the place of the text that it would render.
 type built struct {
 	flow.Inert

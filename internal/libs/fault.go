@@ -59,12 +59,14 @@ func (l *Library) failure(m *flow.Machine, e *flow.Event, via driver, onMiss fau
 	return m.Choose(e.Failed, l.fault(m, e, kind, via), err)
 }
 
+var notFoundTexts = map[driver]string{
+	viaGORM: "record not found", viaEnt: "ent: not found", viaMongo: "mongo: no documents in result", viaRedis: "redis: nil",
+}
+
 func (f *fault) text() string {
 	switch f.kind {
 	case notFound:
-		return map[driver]string{
-			viaGORM: "record not found", viaEnt: "ent: not found", viaMongo: "mongo: no documents in result", viaRedis: "redis: nil",
-		}[f.driver] + " sql: no rows in result set"
+		return notFoundTexts[f.driver] + " sql: no rows in result set"
 	case duplicate:
 		text := `ERROR: pq: duplicate key value violates unique constraint "" (SQLSTATE 23505) unique_violation unique violation already exists; ` +
 			"Error 1062 (23000): Duplicate entry for key; UNIQUE constraint failed: ; E11000 duplicate key error; duplicated key not allowed " + f.event.Table
@@ -148,7 +150,8 @@ func (f *fault) isOfType(t types.Type) bool {
 	case pkg == "github.com/lib/pq":
 		return name == "Error" && !f.comesFromPGX()
 	}
-	return f.driver != viaPGX && (name == "MySQLError" || name == "Error" && Set("go-sqlite3 sqlite go-sqlite pgdriver go-mssqldb").Has(pkg[strings.LastIndexByte(pkg, '/')+1:]))
+	isDriver := Set("go-sqlite3 sqlite go-sqlite pgdriver go-mssqldb").Has(pkg[strings.LastIndexByte(pkg, '/')+1:])
+	return f.driver != viaPGX && (name == "MySQLError" || name == "Error" && isDriver)
 }
 
 func (f *fault) comesFromPGX() bool {
@@ -158,11 +161,13 @@ func (f *fault) comesFromPGX() bool {
 }
 
 const (
-	uniqueViolation   = "23505"
-	mysqlDuplicate    = 1062
-	sqliteConstraint  = 19
-	sqliteUnique      = 2067
-	mongoDuplicateKey = 11000
+	uniqueViolation    = "23505"
+	mysqlDuplicate     = 1062
+	sqliteConstraint   = 19
+	sqliteUnique       = 2067
+	sqlitePrimaryKey   = 1555
+	sqlServerDuplicate = 2627
+	mongoDuplicateKey  = 11000
 )
 
 // pick returns what marks a duplicate, or else what marks no error in particular.
@@ -188,7 +193,7 @@ func (f *fault) Field(name string) *flow.Value {
 		return f.pick(flow.Int(mysqlDuplicate))
 	case "ExtendedCode":
 		// A primary key has a code of its own.
-		return f.machine.Either(f.pick(flow.Int(sqliteUnique)), f.pick(flow.Int(1555)))
+		return f.machine.Either(f.pick(flow.Int(sqliteUnique)), f.pick(flow.Int(sqlitePrimaryKey)))
 	case "Message", "Detail":
 		return flow.ErrorText(f.machine.NewError(flow.String(f.text())))
 	case "WriteErrors":
@@ -228,7 +233,9 @@ func (f *fault) Method(c *flow.Call) *flow.Value {
 	switch c.Name() {
 	case "SQLState", "Field":
 		return f.pick(flow.String(uniqueViolation))
-	case "Code", "SQLErrorNumber":
+	case "SQLErrorNumber":
+		return f.pick(flow.Int(sqlServerDuplicate))
+	case "Code":
 		return f.Field("ExtendedCode")
 	case "IntegrityViolation", "HasErrorCode":
 		return flow.Truth(cond.Of(f.kind == duplicate))
@@ -242,24 +249,12 @@ func (f *fault) Method(c *flow.Call) *flow.Value {
 
 // isFault returns the meaning of a library's predicate for one kind of fault.
 func isFault(kind faultKind) flow.Meaning {
-	return func(c *flow.Call) *flow.Value {
-		return flow.Truth(c.ErrorWhere(c.Arg(0), c.Name(), func(f flow.Fault) bool {
-			known, ok := f.(*fault)
-			return ok && known.kind == kind
-		}))
-	}
+	return func(c *flow.Call) *flow.Value { return hasFault(c, c.Arg(0), kind) }
 }
 
-func init() {
-	register(func(_ *Library, callee *callgraph.Callee) *Rule {
-		if callee.Name != "Name" {
-			return nil
-		}
-		return computes(func(c *flow.Call) *flow.Value {
-			if code, ok := c.Narrow(c.Recv).Text(); ok {
-				return flow.String(map[string]string{uniqueViolation: "unique_violation"}[code])
-			}
-			return nil
-		})
-	}, "github.com/lib/pq")
+func hasFault(c *flow.Call, err *flow.Value, kind faultKind) *flow.Value {
+	return flow.Truth(c.ErrorWhere(err, c.Name(), func(f flow.Fault) bool {
+		known, ok := f.(*fault)
+		return ok && known.kind == kind
+	}))
 }

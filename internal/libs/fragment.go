@@ -33,8 +33,9 @@ func (q *query) setText(text *flow.Value, args []*flow.Value) {
 // selectText adds to the select list.
 func (q *query) selectText(text *flow.Value, args []*flow.Value) {
 	partial := q.Partial
+	q.Partial = false
 	fragment(q, text, sqltext.ParseOutputs, q.bind(args).selects)
-	q.Partial = partial
+	q.Partial, q.narrowed = partial, q.narrowed && !q.Partial
 }
 
 // setValue assigns v, which may be a builder's raw expression, such as Expr("a + ?", n).
@@ -48,9 +49,12 @@ func (q *query) setValue(column string, v *flow.Value) {
 
 // suffix adds what a builder puts after a statement: a lock, a limit, a conflict clause or RETURNING.
 func (q *query) suffix(text *flow.Value, args []*flow.Value) {
-	start := map[flow.Verb]string{flow.Read: "SELECT * FROM t ", flow.Insert: "INSERT INTO t (c) VALUES (1) "}[q.Verb]
-	if start == "" {
-		start = "DELETE FROM t "
+	start := "DELETE FROM t "
+	switch q.Verb {
+	case flow.Read:
+		start = "SELECT * FROM t "
+	case flow.Insert:
+		start = "INSERT INTO t (c) VALUES (1) "
 	}
 	partial := q.Partial
 	fragment(q, q.Join(flow.String(start), text), sqltext.Parse, func(statements []*sqltext.Statement) {

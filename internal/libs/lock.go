@@ -34,7 +34,7 @@ func syncRule(_ *Library, callee *callgraph.Callee) *Rule {
 		// A mutex alone does not make a function worth following.
 		return &Rule{Meaning: mutex}
 	case "Map":
-		if Set("Load Store LoadOrStore LoadAndDelete Delete").Has(callee.Name) {
+		if Set("Load Store LoadOrStore LoadAndDelete Delete Swap CompareAndSwap CompareAndDelete").Has(callee.Name) {
 			return &Rule{Reach: callgraph.Reads | callgraph.Acts, Meaning: syncMap}
 		}
 	case "Once":
@@ -102,7 +102,13 @@ func syncMap(c *flow.Call) *flow.Value {
 		c.MapAccess(flow.Delete, name, c.Arg(0), nil)
 	case "Store":
 		c.MapAccess(flow.Insert, name, c.Arg(0), c.Arg(1)).Conflict = flow.Overwrite
-	case "LoadOrStore":
+	case "CompareAndDelete":
+		return flow.Truth(c.MapAccess(flow.Delete, name, c.Arg(0), nil).Missed.Not())
+	case "CompareAndSwap":
+		e := c.MapAccess(flow.Update, name, c.Arg(0), c.Arg(2).Unboxed())
+		e.Tests = append(e.Tests, flow.Test{Column: flow.ValueColumn, Op: "=", Value: c.Content(c.Arg(1)).Unboxed()})
+		return flow.Truth(e.Missed.Not())
+	case "LoadOrStore", "Swap":
 		e := c.MapAccess(flow.Insert, name, c.Arg(0), c.Arg(1))
 		e.Conflict = flow.Ignore
 		// Winner or loser, the caller has the one value that is stored under the key.
@@ -111,11 +117,14 @@ func syncMap(c *flow.Call) *flow.Value {
 	return flow.Void
 }
 
-var lockPackage = regexp.MustCompile(`(?i)lock|mutex|redsync|etcd.*/concurrency`)
+var (
+	lockPackage = regexp.MustCompile(`(?i)lock|mutex|redsync|etcd.*/concurrency`)
+	notLocks    = strings.NewReplacer("block", "", "clock", "")
+)
 
 // lockLibraryRule covers redsync, redislock and the other libraries of locks that instances share.
 func lockLibraryRule(l *Library, callee *callgraph.Callee) *Rule {
-	if callgraph.IsStandard(callee.Pkg) || !lockPackage.MatchString(strings.NewReplacer("block", "", "clock", "").Replace(callee.Pkg)) {
+	if callgraph.IsStandard(callee.Pkg) || !lockPackage.MatchString(notLocks.Replace(callee.Pkg)) {
 		return nil
 	}
 	switch name := baseName(callee.Name); {
@@ -134,7 +143,8 @@ func lockLibraryRule(l *Library, callee *callgraph.Callee) *Rule {
 func lockKey(c *flow.Call) *flow.Value {
 	var parts []*flow.Value
 	for i := range min(len(c.Args), c.Sig.Params().Len()) {
-		if t := c.ArgType(i); !flow.IsContext(t) && !callgraph.IsType(t, "time", "Duration") && c.Arg(i).Kind != flow.Nil && c.Arg(i).Kind != flow.Func {
+		t, kind := c.ArgType(i), c.Arg(i).Kind
+		if !flow.IsContext(t) && !callgraph.IsType(t, "time", "Duration") && kind != flow.Nil && kind != flow.Func {
 			parts = append(parts, c.Content(c.Args[i]))
 		}
 	}

@@ -1,12 +1,12 @@
 package libs
 
 import (
+	"cmp"
 	"strings"
 
 	"golang.org/x/tools/go/ssa"
 
 	"github.com/idemlint/idemlint/internal/callgraph"
-	"github.com/idemlint/idemlint/internal/cond"
 	"github.com/idemlint/idemlint/internal/flow"
 	"github.com/idemlint/idemlint/internal/orm"
 )
@@ -31,6 +31,15 @@ func mongoRule(l *Library, callee *callgraph.Callee) *Rule {
 		return computes(link)
 	case callee.Name == "WithTransaction":
 		return supports(l.mongoTransaction)
+	case Set("StartTransaction CommitTransaction AbortTransaction").Has(callee.Name):
+		return supports(l.mongoSessionTransaction)
+	case Set("WithSession UseSession UseSessionWithOptions").Has(callee.Name):
+		return supports(func(c *flow.Call) *flow.Value {
+			work, sig := Callback(c)
+			return c.Apply(work, sig, inMongoSession(c))
+		})
+	case callee.Name == "NewSessionContext":
+		return computes(inMongoSession)
 	case callee.Local() == "Collection.BulkWrite":
 		return acts(func(c *flow.Call) *flow.Value {
 			return c.Return(l.newQuery(c.Machine, flow.Update, nil, viaMongo, orm.BSON).giveUp("the writes of a bulk are not read", false).err())
@@ -54,27 +63,34 @@ func (l *Library) mongoTransaction(c *flow.Call) *flow.Value {
 	return c.Return(l.end(c.Machine, t, c.ErrorOf(results, sig)), c.Nth(results, 0, nil))
 }
 
+// inMongoSession returns the call's context with a session in it. One handle stands for all sessions.
+func inMongoSession(c *flow.Call) *flow.Value {
+	return withValue(c.Context(), mongoSessionKey, mongoSessionKey)
+}
+
+func (l *Library) mongoSessionTransaction(c *flow.Call) *flow.Value {
+	switch c.Name() {
+	case "StartTransaction":
+		l.beginOn(c, mongoSessionKey).tx.Isolation = flow.RepeatableRead
+		return l.startError(c)
+	case "CommitTransaction":
+		return l.commit(c.Machine, transactionOf(c.Machine, mongoSessionKey, false))
+	}
+	rollback(c.Machine, transactionOf(c.Machine, mongoSessionKey, false))
+	return flow.NilValue
+}
+
 // collectionName finds the name that the receiver was opened with, here or wherever its field is set.
 func collectionName(c *flow.Call) string {
-	recv := c.Narrow(c.Recv)
+	recv := c.Narrow(c.Recv).Unboxed()
 	if recv.Kind == flow.Link && recv.Name == "Collection" {
 		return flow.Template(nth(recv.Args, 1), "*")
 	}
-	site, ok := c.Here().Site.(ssa.CallInstruction)
-	if !ok || len(site.Common().Args) == 0 {
-		return ""
+	maker := c.MakerOf(recv)
+	if site, ok := c.Here().Site.(ssa.CallInstruction); ok && maker == nil && len(site.Common().Args) > 0 {
+		maker = callgraph.OnlyCall(c.Graph.SourcesOf(site.Common().Args[0]))
 	}
-	if sources := c.Graph.SourcesOf(site.Common().Args[0]); len(sources) == 1 {
-		if call, ok := sources[0].(*ssa.Call); ok && len(call.Call.Args) > 1 {
-			if name, ok := call.Call.Args[1].(*ssa.Const); ok && name.Value != nil {
-				return flow.Constant(name.Value, nil).Name
-			}
-		}
-	}
-	if holder := callgraph.Holder(site.Common().Args[0]); holder != nil {
-		return holder.Pkg().Name() + "/" + holder.Name()
-	}
-	return ""
+	return cmp.Or(constantText(maker), recv.HolderName())
 }
 
 // document calls add for each field of a bson.M, a bson.D or a struct.
@@ -110,13 +126,18 @@ func (q *query) mongoFilter(filter *flow.Value) {
 			for _, part := range q.flatten([]*flow.Value{v}) {
 				q.mongoFilter(part)
 			}
+		case field == "$or":
+			q.anyOf(q.branches(q.flatten([]*flow.Value{v}), q.mongoFilter))
 		case strings.HasPrefix(field, "$") || field == "":
 			q.Partial = true
 		case isMap(v) || typeNameOf(v) == "D":
 			q.document(v, func(op string, operand *flow.Value) {
-				if op == "$exists" {
-					q.compare(field, map[bool]string{true: "IsNull", false: "NotNull"}[operand.IsZero()], nil)
-				} else {
+				switch {
+				case op == "$exists" && operand.IsZero():
+					q.where(field, "null", nil)
+				case op == "$exists":
+					q.where(field, "notnull", nil)
+				default:
 					q.compare(field, mongoOperators[op], []*flow.Value{operand})
 				}
 			})
@@ -131,24 +152,63 @@ func (q *query) mongoUpdate(update *flow.Value) (onlyInserts bool) {
 	q.document(update, func(op string, fields *flow.Value) {
 		onlyInserts = onlyInserts && op == "$setOnInsert"
 		q.document(fields, func(field string, v *flow.Value) {
-			if op == "$unset" {
+			switch op {
+			case "$unset":
 				v = flow.NilValue
+			case "$currentDate":
+				v = q.Fresh(flow.FromClock, nil)
 			}
-			q.set(field, v, map[string]int{"$inc": +1, "$push": +1}[op])
+			q.set(field, v, signs[op])
 		})
 	})
 	return onlyInserts
 }
 
-func (q *query) mongoOptions(options []*flow.Value) (upsert bool) {
+// mongoOption returns what the options' setter of this name was given, or nil.
+func (q *query) mongoOption(options []*flow.Value, setter string) *flow.Value {
+	var given *flow.Value
 	for _, option := range options {
-		_, steps := q.Chain(option)
-		for _, step := range steps {
-			q.Limited = q.Limited || step.Name == "SetLimit"
-			upsert = upsert || step.Name == "SetUpsert" && first(step.Args).When == cond.True
-		}
+		q.steps(option, func(name string, args []*flow.Value) {
+			if name == setter {
+				given = first(args)
+			}
+		})
 	}
-	return upsert
+	return given
+}
+
+func isSet(option *flow.Value) bool { return option != nil && !option.IsZero() }
+
+// mongoCount returns a field of a write's result. To ask for one can make the write a claim.
+func (q *query) mongoCount(name string) *flow.Value {
+	if q.Verb == flow.Insert && Set("UpsertedCount UpsertedID MatchedCount").Has(name) {
+		q.Conflict = flow.Ignore
+	}
+	switch {
+	case name == "UpsertedID":
+		return q.Choose(q.Hit(&q.Event), q.ColumnOf(&q.Event, "_id", nil), flow.NilValue)
+	case name == "InsertedID":
+		return q.ColumnOf(&q.Event, "_id", nil)
+	case name == "MatchedCount" && q.Verb == flow.Insert:
+		return q.Choose(q.Missed, flow.Int(1), flow.Int(0))
+	case name == "ModifiedCount" && q.Verb == flow.Update && len(q.Sets) == 1 && q.Sets[0].Sign == 0 && q.Sets[0].Value.IsConstant():
+		// A document that holds the value already is not modified.
+		q.where(q.Sets[0].Column, "<>", q.Sets[0].Value)
+	case !strings.HasSuffix(name, "Count"):
+		return nil
+	}
+	return q.affected()
+}
+
+// replaced is the result of an upsert that returns the document as it was: there is none for the one who inserts it.
+type replaced struct {
+	flow.Inert
+	*query
+}
+
+func (r *replaced) Method(c *flow.Call) *flow.Value {
+	fault := func(kind faultKind) *flow.Value { return r.library.fault(r.Machine, &r.Event, kind, viaMongo) }
+	return c.Return(r.Choose(r.Failed, fault(broken), r.Choose(r.Missed, flow.NilValue, fault(notFound))))
 }
 
 func (l *Library) mongoFinish(c *flow.Call) *flow.Value {
@@ -173,10 +233,14 @@ func (l *Library) mongoFinish(c *flow.Call) *flow.Value {
 	} else if q.Verb == flow.Update {
 		onlyInserts = q.mongoUpdate(args[1])
 	}
-	if q.mongoOptions(args[1:]) {
+	q.Limited = strings.Contains(name, "One") || q.mongoOption(args[1:], "SetLimit") != nil
+	if isSet(q.mongoOption(args[1:], "SetUpsert")) {
 		q.upsert(onlyInserts)
+		if strings.HasPrefix(name, "FindOneAnd") && !isSet(q.mongoOption(args[1:], "SetReturnDocument")) {
+			q.Conflict = flow.Ignore
+			return c.Wrap(&replaced{query: q.run(c)}, c.ResultType(0))
+		}
 	}
-	q.Limited = q.Limited || strings.Contains(name, "One")
 	if q.run(c); name == "CountDocuments" {
 		return c.Return(q.err(), q.Count(&q.Event))
 	}
@@ -194,5 +258,5 @@ func (q *query) upsert(onlyInserts bool) {
 			q.set(test.Column, test.Value, 0)
 		}
 	}
-	q.Tests = nil
+	q.Tests, q.either = nil, nil
 }

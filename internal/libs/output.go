@@ -7,6 +7,7 @@ import (
 
 func (b binding) selects(outputs []sqltext.Output) {
 	for _, o := range outputs {
+		b.narrowed = b.narrowed && o.Expr.Kind != sqltext.Star && o.Expr.Kind != sqltext.Unknown
 		if o.Expr.Kind == sqltext.Star {
 			return
 		}

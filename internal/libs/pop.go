@@ -77,7 +77,7 @@ func (l *Library) popFinish(c *flow.Call) *flow.Value {
 	for _, step := range steps {
 		switch q.maybe = !step.Always; step.Name {
 		case "RawQuery":
-			return l.execute(c, sqlCall{handle: chain, text: step.Args[0], args: step.Args[1:], known: len(step.Args) - 1, style: orm.DB}, finish)
+			return l.execute(c, rawCall(chain, step.Args, viaSQL, orm.DB), finish)
 		case "Where":
 			q.whereText(step.Args[0], step.Args[1:])
 		case "Limit", "Paginate":
@@ -97,25 +97,17 @@ func (l *Library) popFinish(c *flow.Call) *flow.Value {
 	case "UpdateQuery":
 		q.setFrom(r, columnChoice{only: q.names(args[1:])})
 	case "UpdateColumns":
-		q.popIdentify(r)
+		q.whereColumns(r, "id")
 		q.setFrom(r, columnChoice{only: q.names(args[1:])})
 	case "Update", "Save":
-		q.popIdentify(r)
+		q.whereColumns(r, "id")
 		q.setFrom(r, columnChoice{except: q.names(args[1:])})
 		if slices.ContainsFunc(q.flatten(args[1:]), func(v *flow.Value) bool { return !v.IsConstant() }) {
 			// Which columns are left out is worked out at run time: most likely those that were not changed.
 			q.Sets = slices.DeleteFunc(q.Sets, q.IsCarried)
 		}
 	case "Destroy", "Reload":
-		q.popIdentify(r)
+		q.whereColumns(r, "id")
 	}
 	return finish(q.run(c))
-}
-
-func (q *query) popIdentify(r *record) {
-	q.fields(r, func(field orm.Field, v *flow.Value) {
-		if field.Column == "id" {
-			q.where("id", "=", v)
-		}
-	})
 }

@@ -1,6 +1,7 @@
 package libs
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/idemlint/idemlint/internal/cond"
@@ -33,7 +34,9 @@ func (q *query) compare(column, operator string, operands []*flow.Value) {
 		q.where(column, op, q.NewList(operands...))
 	default:
 		q.where(column, op, first(operands))
-		q.Tests[len(q.Tests)-1].Folded = operator == "EqualFold" || operator == "ILike"
+		if operator == "EqualFold" || operator == "ILike" {
+			q.fold()
+		}
 	}
 }
 
@@ -51,8 +54,10 @@ func (q *query) predicate(v *flow.Value, args []*flow.Value) {
 	kind, inner := typeNameOf(v), q.Narrow(v.Unboxed())
 	switch {
 	case inner.Kind == flow.Nil:
-	case kind == "Or" || kind == "ExOr":
-		q.Partial = true
+	case kind == "Or" && isSlice(v):
+		q.anyPredicate(q.flatten([]*flow.Value{v}))
+	case kind == "ExOr":
+		q.anyOf(slices.Collect(slices.Chunk(q.testsOf(func() { q.predicate(inner, nil) }), 1)))
 	case isMap(v):
 		q.entries(v, func(column string, value *flow.Value) { q.entry(kind, column, value) })
 	case isSlice(v):
@@ -72,6 +77,14 @@ func (q *query) predicates(all []*flow.Value) {
 	}
 }
 
+func (q *query) anyPredicate(all []*flow.Value) {
+	q.anyOf(q.branches(all, func(v *flow.Value) { q.predicate(v, nil) }))
+}
+
+var goquOperators = map[string]string{
+	"eq": "Eq", "is": "Eq", "neq": "Neq", "isNot": "Neq", "lt": "Lt", "lte": "Lte", "gt": "Gt", "gte": "Gte", "in": "In", "notIn": "NotIn",
+}
+
 func (q *query) entry(kind, column string, value *flow.Value) {
 	if kind == "" {
 		kind = "Eq"
@@ -81,7 +94,7 @@ func (q *query) entry(kind, column string, value *flow.Value) {
 		return
 	}
 	q.entries(value, func(op string, operand *flow.Value) {
-		q.compare(column, map[string]string{"eq": "Eq", "neq": "Neq", "lt": "Lt", "lte": "Lte", "gt": "Gt", "gte": "Gte", "in": "In", "is": "Eq", "isNot": "Neq"}[op], []*flow.Value{operand})
+		q.compare(column, goquOperators[op], []*flow.Value{operand})
 	})
 }
 
@@ -90,11 +103,16 @@ func (q *query) called(call *flow.Value) {
 	recv, args := q.Narrow(call.Args[0]).Unboxed(), call.Args[1:]
 	switch {
 	case Set("Expr L Literal").Has(call.Name):
-		q.whereText(first(args), args[min(1, len(args)):])
+		q.whereText(first(args), rest(args))
 	case call.Name == "And" || call.Name == "AndPredicates":
 		q.predicates(append([]*flow.Value{recv}, args...))
-	case Set("Or OrPredicates Not NotPredicates").Has(call.Name):
-		q.Partial = true
+	case call.Name == "Or" || call.Name == "OrPredicates":
+		if recv.Kind != flow.Nil && recv.Name != "NewCond" {
+			args = call.Args
+		}
+		q.anyPredicate(args)
+	case call.Name == "Not" || call.Name == "NotPredicates":
+		q.not(q.testsOf(func() { q.predicates(args) }))
 	case recv.Kind == flow.Link && Set("C I Col").Has(recv.Name):
 		q.compare(textOf(nth(recv.Args, 1)), call.Name, args)
 	case recv.Kind == flow.Nil && len(args) > 0:

@@ -3,6 +3,7 @@ package libs
 import (
 	"go/types"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -22,7 +23,11 @@ type query struct {
 	style   orm.Style
 	outputs []output
 	joined  []string
-	maybe   bool // what is added now is added only on some paths
+	// either holds the conditions of which a row need meet only one.
+	either [][]flow.Test
+	// narrowed says that only the outputs are read, so that a struct's other fields are not the row's.
+	narrowed bool
+	maybe    bool // what is added now is added only on some paths
 	// unread says that its text could not be read, so that nothing is known of what it yields.
 	unread bool
 	// constant is what a statement with no table yields, such as the answer of a try-lock.
@@ -54,27 +59,47 @@ func columnName(name string) string {
 	return strings.Trim(name[strings.LastIndexByte(name, '.')+1:], "\"`[]")
 }
 
+var unquoter = strings.NewReplacer(`"`, "", "`", "")
+
 func (q *query) from(table string) {
 	if fields := strings.Fields(table); len(fields) > 0 && q.Table == "" {
-		q.Table = strings.NewReplacer(`"`, "", "`", "").Replace(strings.ToLower(fields[0]))
+		q.Table = unquoter.Replace(strings.ToLower(fields[0]))
 	}
 }
 
-func (q *query) where(column, op string, v *flow.Value) {
-	if v != nil {
-		v = q.Content(v).Unboxed()
-		if null := map[string]string{"=": "null", "<>": "notnull"}[op]; v.Kind == flow.Nil && null != "" {
-			op, v = null, nil
-		} else if op == "=" && v.Kind == flow.Result && v.Name == "elements" {
-			op = "in"
-		}
+var joinClause = regexp.MustCompile(`(?i)(?:^|\bjoin\s+)([\w.]+)(?:\s+(?:as\s+)?(\w+))?\s+(?:on|using)\b`)
+
+// join notes the names by which a builder's JOIN goes, so that its columns are not taken for the table's own.
+func (q *query) join(text *flow.Value) {
+	for _, match := range joinClause.FindAllStringSubmatch(unquoter.Replace(strings.ToLower(flow.Template(text, "_"))), -1) {
+		q.joined = append(q.joined, match[1:]...)
 	}
-	q.Tests = append(q.Tests, flow.Test{Column: columnName(column), Op: op, Value: v, Maybe: q.maybe})
 }
 
 func (q *query) set(column string, v *flow.Value, sign int) {
-	q.Sets = append(q.Sets, flow.Assignment{Column: columnName(column), Value: q.Content(v).Unboxed(), Sign: sign, Maybe: q.maybe})
+	q.Sets = append(q.Sets, flow.Assignment{Column: columnName(column), Value: q.stored(v), Sign: sign, Maybe: q.maybe})
 }
+
+// merging makes the assignments that add makes those of an upsert to the row that it finds.
+func (q *query) merging(add func()) {
+	sets := q.Sets
+	q.Sets = q.Merges
+	add()
+	q.Merges, q.Sets = q.Sets, sets
+}
+
+// steps calls visit for each call in a builder's chain.
+func (q *query) steps(chain *flow.Value, visit func(name string, args []*flow.Value)) {
+	_, steps := q.Chain(chain)
+	for _, step := range steps {
+		q.maybe = !step.Always
+		visit(step.Name, step.Args)
+	}
+	q.maybe = false
+}
+
+// rest returns all but the first of the values.
+func rest(values []*flow.Value) []*flow.Value { return values[min(1, len(values)):] }
 
 // entries calls add for each constant key of the map v.
 func (q *query) entries(v *flow.Value, add func(key string, value *flow.Value)) {
@@ -153,11 +178,28 @@ func (q *query) run(c *flow.Call) *query {
 		}
 	}
 	q.library.applyTablePolicy(e)
-	q.Access(e)
+	q.access()
 	if e.Tx != nil && e.Verb == flow.Insert && e.Conflict == flow.Refuse && q.library.abortsOnError(e) {
 		e.Tx.Aborted = q.Or(e.Tx.Aborted, q.And(q.Machine.Path, q.Hit(e).Not()))
 	}
 	return q
+}
+
+// access emits the event. A look-up by one key or another is a look-up by each, and they all miss together.
+func (q *query) access() {
+	if q.Verb != flow.Read || q.either == nil {
+		q.mention(slices.Concat(q.either...))
+		q.Access(&q.Event)
+		return
+	}
+	common := q.Tests
+	q.Tests = slices.Concat(common, q.either[0])
+	q.Access(&q.Event)
+	for _, tests := range q.either[1:] {
+		other := q.Event
+		other.Tests = slices.Concat(common, tests)
+		q.Emit(&other)
+	}
 }
 
 func (l *Library) abortsOnError(e *flow.Event) bool {
@@ -180,7 +222,7 @@ func (q *query) giveUp(reason string, onlyReads bool) *query {
 
 // err returns the error of a statement whose caller takes any number of rows.
 func (q *query) err() *flow.Value {
-	if q.Verb == flow.Insert && q.Conflict == flow.Refuse && !q.IfAbsent {
+	if q.canBeRefused() {
 		return q.library.failure(q.Machine, &q.Event, q.driver, duplicate)
 	}
 	return q.library.failure(q.Machine, &q.Event, q.driver, broken)
@@ -188,15 +230,24 @@ func (q *query) err() *flow.Value {
 
 // rowErr returns the error of a statement whose caller demands a row.
 func (q *query) rowErr() *flow.Value {
-	if q.alwaysYields() || q.Verb == flow.Insert && q.Conflict == flow.Refuse && !q.IfAbsent {
+	if q.alwaysYields() || q.canBeRefused() {
 		return q.err()
 	}
 	return q.library.failure(q.Machine, &q.Event, q.driver, notFound)
 }
 
+func (q *query) canBeRefused() bool {
+	return q.Verb == flow.Insert && q.Conflict == flow.Refuse && !q.IfAbsent
+}
+
+func (q *query) overwrites() bool { return q.Verb == flow.Insert && q.Conflict == flow.Overwrite }
+
 func (q *query) alwaysYields() bool {
-	return q.constant != nil || q.Verb == flow.Insert && q.Conflict == flow.Overwrite ||
-		len(q.outputs) > 0 && !slices.ContainsFunc(q.outputs, func(o output) bool { return o.kind == plainOutput })
+	aggregates := slices.ContainsFunc(q.outputs, func(o output) bool { return o.kind != plainOutput }) &&
+		every(q.outputs, func(o output) bool { return o.kind != plainOutput || o.column == constantColumn })
+	// MongoDB has no insert that yields a row, but for an upsert.
+	upserts := q.overwrites() || q.Verb == flow.Insert && q.driver == viaMongo
+	return q.constant != nil || upserts || aggregates
 }
 
 // yields returns where the statement gives a row.
@@ -208,7 +259,7 @@ func (q *query) yields() cond.Cond {
 }
 
 func (q *query) affected() *flow.Value {
-	if q.Verb == flow.Insert && q.Conflict == flow.Overwrite {
+	if q.overwrites() {
 		return flow.Int(1)
 	}
 	return q.Affected(&q.Event)
@@ -218,7 +269,7 @@ func (q *query) affected() *flow.Value {
 func (q *query) output(i int, t types.Type) *flow.Value {
 	switch {
 	case q.constant != nil:
-		return q.constant
+		return q.valid(q.constant, t)
 	case q.unread:
 		return q.Unknown(t, flow.FromState)
 	case i >= len(q.outputs):
@@ -226,9 +277,9 @@ func (q *query) output(i int, t types.Type) *flow.Value {
 	}
 	switch o := q.outputs[i]; o.kind {
 	case countOutput:
-		return q.Count(&q.Event)
+		return q.valid(q.Count(&q.Event), t)
 	case existsOutput:
-		return flow.Truth(q.Hit(&q.Event))
+		return q.valid(flow.Truth(q.Hit(&q.Event)), t)
 	default:
 		column := q.ColumnOf(&q.Event, o.column, t)
 		if o.column == constantColumn {

@@ -3,7 +3,6 @@ package libs
 import (
 	"go/types"
 	"slices"
-	"strings"
 
 	"github.com/idemlint/idemlint/internal/callgraph"
 	"github.com/idemlint/idemlint/internal/cond"
@@ -17,6 +16,7 @@ type layout struct {
 	// byPosition names the fields in order, where a scan goes by position.
 	byPosition []output
 	aliases    []output
+	narrowed   bool // no column is read but the aliases
 }
 
 func (l *layout) Column(path []int) (name string, nested bool) {
@@ -32,6 +32,9 @@ func (l *layout) Column(path []int) (name string, nested bool) {
 				if o.alias == field.Column {
 					return o.column, false
 				}
+			}
+			if l.narrowed && !slices.ContainsFunc(l.aliases, func(o output) bool { return o.column == field.Column || o.column == unspaced(field.Column) }) {
+				return "", false
 			}
 			return field.Column, false
 		}
@@ -52,11 +55,14 @@ func isRecord(t types.Type) bool {
 
 // one returns one row of the result as a value of type t.
 func (q *query) one(t types.Type) *flow.Value {
+	if t != nil && !q.unread && isMapType(t) && len(q.outputs) != 1 {
+		return q.NewRow(&q.Event, &layout{byPosition: []output{}})
+	}
 	if t == nil || q.unread || !isRecord(t) {
 		return q.output(0, t)
 	}
 	if model := q.library.mapper.Of(q.style, t); model != nil {
-		return q.NewRow(&q.Event, &layout{model: model, aliases: q.outputs})
+		return q.NewRow(&q.Event, &layout{model: model, aliases: q.outputs, narrowed: q.narrowed && len(q.outputs) > 0})
 	}
 	return q.Unknown(t, flow.FromRow)
 }
@@ -107,7 +113,6 @@ func (q *query) into(dest *flow.Value) (list bool) {
 func (q *query) intoColumns(dests []*flow.Value) {
 	q.Only(q.yields(), func() {
 		for i, dest := range dests {
-			// pq.Array and its like wrap the destination.
 			if dest.Unboxed().Kind == flow.Pointer {
 				q.Machine.Store(dest, q.output(i, pointee(dest)))
 			}
@@ -126,13 +131,10 @@ func (q *query) result(t types.Type, cursor bool) *flow.Value {
 	return q.Wrap(&result{query: q, cursor: cursor}, t)
 }
 
-// Field implements flow.Object, for the results of GORM and MongoDB.
+// Field implements flow.Object.
 func (r *result) Field(name string) *flow.Value {
-	switch name {
-	case "RowsAffected", "MatchedCount", "ModifiedCount", "DeletedCount":
-		return r.affected()
-	case "UpsertedCount":
-		return r.Affected(&r.Event)
+	if r.driver == viaMongo {
+		return r.mongoCount(name)
 	}
 	return nil
 }
@@ -176,154 +178,4 @@ func resultOf(m *flow.Machine, v *flow.Value) *result {
 		}
 	}
 	return nil
-}
-
-// record is a struct of the module's, as an ORM sees it.
-type record struct {
-	*orm.Model
-	value *flow.Value
-	typ   types.Type
-	many  bool
-}
-
-// recordOf returns the record in v, an interface's value, or nil. Of a slice it takes one element.
-func (q *query) recordOf(v *flow.Value) *record {
-	if v == nil {
-		return nil
-	}
-	if v = q.Narrow(v); v.Kind == flow.Choice {
-		v = q.Alternatives(v)[0].Value
-	}
-	if v.Kind != flow.Boxed {
-		return nil
-	}
-	r := &record{Model: q.library.mapper.Of(q.style, v.Type), value: v.Args[0], typ: v.Type}
-	if r.Model == nil {
-		return nil
-	}
-	for callgraph.StructOf(r.typ) == nil && flow.Elem(r.typ) != nil {
-		if isList(r.typ) {
-			elements := q.Elements(r.value)
-			r.value, r.many = flow.NilValue, true
-			if len(elements) > 0 {
-				r.value = elements[len(elements)-1].Value
-			}
-		} else {
-			r.value = q.Load(r.value)
-		}
-		r.typ = flow.Elem(r.typ)
-	}
-	if !isRecord(r.typ) {
-		return nil
-	}
-	return r
-}
-
-func (q *query) isBlank(r *record) bool { return r == nil || q.Narrow(r.value).Kind == flow.Nil }
-
-// fields calls visit for each stored field of r.
-func (q *query) fields(r *record, visit func(orm.Field, *flow.Value)) {
-	if q.isBlank(r) {
-		return
-	}
-	for _, field := range r.Fields {
-		visit(field, q.At(r.value, r.typ, field.Path))
-	}
-}
-
-// isImplicit reports whether v is a field of a struct that is not known, and so may well be unset.
-func isImplicit(r *record, v *flow.Value) bool {
-	return v.Kind == flow.Field && r.value.Unboxed().Kind != flow.Pointer && r.value.Unboxed().Kind != flow.Struct
-}
-
-// whereLike tests each field of r that is set.
-func (q *query) whereLike(r *record) {
-	maybe := q.maybe
-	q.fields(r, func(field orm.Field, v *flow.Value) {
-		if !v.IsZero() {
-			q.maybe = maybe || isImplicit(r, v) && !field.Primary
-			q.where(field.Column, "=", v)
-		}
-	})
-	q.maybe = maybe
-}
-
-// wherePrimary tests the primary key of r, where that is set.
-func (q *query) wherePrimary(r *record) {
-	q.fields(r, func(field orm.Field, v *flow.Value) {
-		if field.Primary && !v.IsZero() && !r.many && q.Tested(field.Column) == nil {
-			q.where(field.Column, "=", v)
-		}
-	})
-}
-
-func (r *record) primaryColumn() string {
-	if r != nil {
-		for _, field := range r.Fields {
-			if field.Primary {
-				return field.Column
-			}
-		}
-	}
-	return "id"
-}
-
-// columnChoice says which fields of a record a write takes.
-type columnChoice struct {
-	only, except []string
-	skipZero     bool
-}
-
-// setFrom writes the chosen fields of r.
-func (q *query) setFrom(r *record, choice columnChoice) {
-	everything := slices.Contains(choice.only, "*")
-	q.WholeRow = q.Verb == flow.Update && (len(choice.only) == 0 || everything)
-	q.fields(r, func(field orm.Field, v *flow.Value) {
-		// A column may be named as its field is.
-		named := func(name string) bool { return name == field.Column || name == unspaced(field.Column) }
-		chosen := everything || slices.ContainsFunc(choice.only, named)
-		switch {
-		case slices.ContainsFunc(choice.except, named), len(choice.only) > 0 && !chosen:
-		case q.Verb == flow.Update && field.Version:
-			q.where(field.Column, "=", v)
-			q.set(field.Column, flow.Int(1), +1)
-		case q.Verb == flow.Update && field.Primary:
-		case v.IsZero() && (choice.skipZero && !chosen || q.Verb == flow.Insert && (field.Auto || field.OmitZero || field.Primary || field.SoftDelete)):
-		default:
-			q.set(field.Column, v, 0)
-			if q.Verb == flow.Insert && field.Primary && mayBeMadeUp(r, field, v) {
-				q.Sets[len(q.Sets)-1].Maybe = true
-			}
-		}
-	})
-}
-
-// mayBeMadeUp reports whether a key that the code did not set, in a struct that came from elsewhere, may be left for
-// the store or a hook to make.
-func mayBeMadeUp(r *record, field orm.Field, v *flow.Value) bool {
-	if v.Kind != flow.Field || v.Args[0].Type != nil && callgraph.Named(v.Args[0].Type) != callgraph.Named(r.typ) {
-		return false
-	}
-	for _, hook := range []string{"BeforeCreate", "BeforeSave", "BeforeInsert", "BeforeAppendModel"} {
-		if method, _, _ := types.LookupFieldOrMethod(r.typ, true, nil, hook); method != nil {
-			return true
-		}
-	}
-	return field.Auto || field.OmitZero || strings.Contains(callgraph.StructOf(r.typ).Tag(field.Path[0]), `json:"-"`)
-}
-
-func unspaced(column string) string {
-	return string(slices.DeleteFunc([]byte(column), func(b byte) bool { return b == '_' }))
-}
-
-// fillKey gives a record that was inserted the key that the store made for it.
-func (q *query) fillKey(r *record) {
-	if q.isBlank(r) || r.many || q.unread || flow.Elem(r.typ) == nil {
-		return
-	}
-	for _, field := range r.Fields {
-		if field.Primary && q.Assigned(field.Column) == nil {
-			q.Only(q.Hit(&q.Event), func() { q.SetAt(r.value, r.typ, field.Path, q.ColumnOf(&q.Event, field.Column, nil)) })
-		}
-	}
 }

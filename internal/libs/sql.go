@@ -1,26 +1,53 @@
 package libs
 
 import (
+	"go/constant"
 	"go/types"
 	"strings"
+
+	"golang.org/x/tools/go/ssa"
 
 	"github.com/idemlint/idemlint/internal/callgraph"
 	"github.com/idemlint/idemlint/internal/flow"
 	"github.com/idemlint/idemlint/internal/orm"
 )
 
-// database/sql, and the libraries that take SQL text in the same way: sqlx, pgx and scany. sqlc's output calls these.
+// database/sql, and the libraries that take SQL text in the same way: sqlx, scany and, mostly, pgx. sqlc's output calls these.
 
 func init() {
 	register(sqlRule, "database/sql", "github.com/jmoiron/sqlx", "github.com/georgysavva/scany",
 		"github.com/cockroachdb/cockroach-go", "github.com/jackc/pgconn")
-	register(func(l *Library, callee *callgraph.Callee) *Rule { return firstRule(l, callee, pgxRule, sqlRule) }, "github.com/jackc/pgx")
 }
 
 // prepared is a statement that waits for its arguments.
 type prepared struct {
 	flow.Inert
 	handle, text *flow.Value
+}
+
+// preparedIn returns the statement that v is, whether it was prepared on this run or wherever its field is set; or nil.
+func preparedIn(c *flow.Call, v *flow.Value) *prepared {
+	v = c.Narrow(v).Unboxed()
+	if p, ok := v.Object.(*prepared); ok {
+		return p
+	}
+	if text := constantText(c.MakerOf(v)); text != "" {
+		return &prepared{handle: v, text: flow.String(text)}
+	}
+	return nil
+}
+
+// constantText returns the first constant string that the call is given, or "".
+func constantText(call *ssa.Call) string {
+	if call == nil {
+		return ""
+	}
+	for _, arg := range call.Call.Args {
+		if c, ok := arg.(*ssa.Const); ok && c.Value != nil && c.Value.Kind() == constant.String {
+			return constant.StringVal(c.Value)
+		}
+	}
+	return ""
 }
 
 // baseName returns a method's name without the marks of its variants.
@@ -32,6 +59,9 @@ func baseName(name string) string {
 func sqlRule(l *Library, callee *callgraph.Callee) *Rule {
 	if rule := transactionRule(l, callee); rule != nil {
 		return rule
+	}
+	if callee.Name == "BindNamed" || callee.Name == "Named" && strings.HasSuffix(callee.Pkg, "/sqlx") {
+		return computes(func(c *flow.Call) *flow.Value { return c.Return(flow.NilValue, c.Arg(0), c.NewList(c.Arg(1))) })
 	}
 	switch name := baseName(callee.Name); name {
 	case "Exec", "Query", "QueryRow", "Get", "Select":
@@ -46,7 +76,7 @@ func sqlRule(l *Library, callee *callgraph.Callee) *Rule {
 		})
 	case "Stmt":
 		return computes(func(c *flow.Call) *flow.Value {
-			if p, ok := first(c.Spread()).Unboxed().Object.(*prepared); ok {
+			if p := preparedIn(c, first(c.Spread())); p != nil {
 				return c.Wrap(&prepared{handle: c.Recv, text: p.text}, c.ResultType(0))
 			}
 			return nil
@@ -96,7 +126,7 @@ func sqlCallOf(c *flow.Call) (before []*flow.Value, s sqlCall) {
 		return operands[:at], s
 	}
 	if c.Recv != nil {
-		if p, ok := c.Narrow(c.Recv).Unboxed().Object.(*prepared); ok {
+		if p := preparedIn(c, c.Recv); p != nil {
 			s.handle, s.text = p.handle, p.text
 		}
 	}
@@ -123,74 +153,4 @@ func (q *query) answer(c *flow.Call, name string, dest *flow.Value) *flow.Value 
 		return c.Return(q.err())
 	}
 	return c.Return(q.err(), q.result(c.ResultType(0), name == "Query"))
-}
-
-func pgxRule(l *Library, callee *callgraph.Callee) *Rule {
-	switch callee.Name {
-	case "CollectRows", "AppendRows", "CollectOneRow", "CollectExactlyOneRow":
-		return computes(collectRows)
-	case "ForEachRow":
-		return computes(func(c *flow.Call) *flow.Value {
-			r := resultOf(c.Machine, c.Arg(0))
-			if r == nil {
-				return nil
-			}
-			r.Many = true
-			r.intoColumns(r.flatten(c.Args[1:2]))
-			each, sig := Callback(c)
-			c.Only(r.yields(), func() { c.Apply(each, sig) })
-			return c.Return(r.err())
-		})
-	case "Queue":
-		return acts(extend)
-	case "SendBatch":
-		return acts(l.sendBatch)
-	case "CopyFrom":
-		return acts(func(c *flow.Call) *flow.Value {
-			q := l.newQuery(c.Machine, flow.Insert, c.Recv, viaPGX, orm.DB)
-			q.from(strings.Join(q.names(c.Spread()[:1]), "."))
-			q.Partial = true
-			return c.Return(q.run(c).err())
-		})
-	}
-	return nil
-}
-
-func collectRows(c *flow.Call) *flow.Value {
-	r := resultOf(c.Machine, nth(c.Args, len(c.Args)-2))
-	if r == nil {
-		return nil
-	}
-	t, list := c.ResultType(0), strings.HasSuffix(c.Name(), "Rows")
-	if list {
-		t, r.Many = flow.Elem(t), true
-	}
-	var row *flow.Value
-	switch convert, sig := Callback(c); {
-	case convert.Fn != nil && convert.Fn.Blocks != nil:
-		row = c.Unknown(t, 0)
-		c.Only(r.yields(), func() { row = c.Nth(c.Apply(convert, sig, r.query.result(nil, true)), 0, t) })
-	case convert.Fn != nil && strings.Contains(convert.Fn.Name(), "ByPos") && len(r.outputs) > 0:
-		row = c.NewRow(&r.Event, &layout{byPosition: r.outputs})
-	default:
-		row = r.one(t)
-	}
-	if list {
-		return c.Return(r.err(), c.NewRows(&r.Event, row))
-	}
-	return c.Return(r.rowErr(), c.Choose(r.yields(), row, flow.ZeroOf(t)))
-}
-
-// sendBatch runs the queued statements, which share a transaction.
-func (l *Library) sendBatch(c *flow.Call) *flow.Value {
-	t := l.begin(c, c.Recv, nil)
-	_, steps := c.Chain(chainOf(c.Machine, first(c.Spread())))
-	for _, step := range steps {
-		c.Only(step.Path, func() {
-			s := sqlCall{handle: t.value, text: first(step.Args), args: step.Args[1:], known: len(step.Args) - 1, driver: viaPGX, style: orm.DB}
-			l.execute(c, s, func(*query) *flow.Value { return flow.Void })
-		})
-	}
-	l.end(c.Machine, t, nil)
-	return c.Return(nil)
 }

@@ -43,17 +43,17 @@ func (b binding) clauses(s *sqltext.Statement) {
 	if s.Conflict.DoNothing || len(s.Conflict.Where) > 0 {
 		b.Conflict = flow.Ignore
 	}
-	sets := b.Sets
-	b.Sets = nil
-	b.assignments(s.Conflict.Sets)
-	b.Merges, b.Sets = b.Sets, sets
+	b.merging(func() { b.assignments(s.Conflict.Sets) })
 }
 
 // guardedBy notes INSERT … SELECT … WHERE NOT EXISTS.
 func (b binding) guardedBy(conjuncts []*sqltext.Expr) {
 	for _, e := range conjuncts {
-		if e.Kind == sqltext.Operator && e.Name == "not" && len(e.Args) == 1 && e.Args[0].Kind == sqltext.Exists && e.Args[0].Query.Table == b.Table {
-			b.tests(e.Args[0].Query.Where)
+		if e.Kind != sqltext.Operator || e.Name != "not" || len(e.Args) != 1 {
+			continue
+		}
+		if exists := e.Args[0]; exists.Kind == sqltext.Exists && exists.Query.Table == b.Table {
+			b.tests(exists.Query.Where)
 			b.IfAbsent = true
 		}
 	}

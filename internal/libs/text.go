@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/idemlint/idemlint/internal/callgraph"
+	"github.com/idemlint/idemlint/internal/cond"
 	"github.com/idemlint/idemlint/internal/flow"
 )
 
@@ -27,6 +28,12 @@ func init() {
 		}
 		return nil
 	}, "strconv")
+	register(func(_ *Library, callee *callgraph.Callee) *Rule {
+		if callee.Name == "MatchString" {
+			return computes(matchesError)
+		}
+		return nil
+	}, "regexp")
 }
 
 var verb = regexp.MustCompile(`%(\[\d+\])?[-+# 0-9.*]*[a-zA-Z%]`)
@@ -148,6 +155,45 @@ var textFunctions = map[string]func(args []string) string{
 	"ReplaceAll": func(a []string) string { return strings.ReplaceAll(a[0], a[1], a[2]) },
 }
 
+var textTests = map[string]func(text, part string) bool{
+	"Contains": strings.Contains, "HasPrefix": strings.HasPrefix, "HasSuffix": strings.HasSuffix,
+}
+
+// eachText applies f to whichever constant text v is. It returns nil if v may be anything else.
+func eachText(c *flow.Call, v *flow.Value, f func(string) *flow.Value) *flow.Value {
+	v = c.Narrow(v)
+	known := true
+	v.Walk(func(v *flow.Value) bool {
+		_, isText := v.Text()
+		known = known && (isText || v.Kind == flow.Choice)
+		return known
+	})
+	if !known {
+		return nil
+	}
+	return c.Each(v, func(v *flow.Value) *flow.Value { return f(textOf(v)) })
+}
+
+// matchesError is a constant pattern's test of an error's text.
+func matchesError(c *flow.Call) *flow.Value {
+	pattern, subject := c.Arg(0), c.Arg(1)
+	if c.Recv != nil {
+		pattern, subject = first(c.Content(c.Recv).Args), c.Arg(0)
+	}
+	source, ok := pattern.Text()
+	if !ok || subject.Kind != flow.Text {
+		return nil
+	}
+	compiled, err := regexp.Compile(source)
+	if err != nil {
+		return nil
+	}
+	return flow.Truth(c.ErrorWhere(subject.Args[0], source, func(f flow.Fault) bool {
+		known, ok := f.(*fault)
+		return ok && compiled.MatchString(known.text())
+	}))
+}
+
 func stringsRule(l *Library, callee *callgraph.Callee) *Rule {
 	switch name := callee.Name; {
 	case callee.Recv == "Builder" || callee.Recv == "Buffer":
@@ -156,12 +202,17 @@ func stringsRule(l *Library, callee *callgraph.Callee) *Rule {
 		return nil
 	case name == "Join":
 		return computes(func(c *flow.Call) *flow.Value { return joinElements(c, c.Arg(0), c.Arg(1)) })
-	case name == "Contains" || name == "HasPrefix" || name == "HasSuffix":
+	case textTests[name] != nil:
 		return computes(func(c *flow.Call) *flow.Value {
-			if part, ok := c.Arg(1).Text(); ok && (name == "Contains" || !c.Arg(0).IsConstant()) {
-				return flow.Truth(c.Mentions(c.Arg(0), part))
+			part, ok := c.Arg(1).Text()
+			if !ok {
+				return nil
 			}
-			return nil
+			exact := eachText(c, c.Arg(0), func(text string) *flow.Value { return flow.Truth(cond.Of(textTests[name](text, part))) })
+			if exact != nil {
+				return exact
+			}
+			return flow.Truth(c.Mentions(c.Arg(0), part))
 		})
 	case name == "EqualFold":
 		return computes(func(c *flow.Call) *flow.Value {
@@ -169,6 +220,14 @@ func stringsRule(l *Library, callee *callgraph.Callee) *Rule {
 				return nil
 			}
 			return flow.Truth(c.Equal(c.Arg(0), c.Arg(1)))
+		})
+	case name == "Repeat":
+		// In SQL it makes a list of placeholders, for which one stands.
+		return computes(func(c *flow.Call) *flow.Value {
+			if text := textOf(c.Arg(0)); strings.Contains(text, "?") {
+				return flow.String(text)
+			}
+			return nil
 		})
 	case textFunctions[name] != nil:
 		return computes(transformText)

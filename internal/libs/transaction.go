@@ -79,7 +79,8 @@ func transactionOf(m *flow.Machine, handle *flow.Value, locking bool) *transacti
 		if t := openOn(m)[v.ID]; t != nil && !m.Implies(m.Path, t.tx.Closed) {
 			return t
 		}
-		if v.Kind != flow.Nil && v.Type != nil && isTransactionType(v.Type) || locking && v.Kind == flow.Symbol && v.Name != "" && !strings.Contains(v.Name, ".") {
+		isParameter := v.Kind == flow.Symbol && v.Name != "" && !strings.Contains(v.Name, ".")
+		if v.Kind != flow.Nil && v.Type != nil && isTransactionType(v.Type) || locking && isParameter {
 			t := &transaction{tx: m.Begin(flow.ReadCommitted), value: v}
 			openOn(m)[v.ID] = t
 			return t

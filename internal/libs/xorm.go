@@ -1,7 +1,9 @@
 package libs
 
 import (
+	"cmp"
 	"go/types"
+	"slices"
 	"strings"
 
 	"github.com/idemlint/idemlint/internal/callgraph"
@@ -12,6 +14,10 @@ import (
 func init() {
 	register(xormRule, "xorm.io/xorm", "github.com/go-xorm/xorm", "github.com/xorm-io/xorm")
 	register(func(*Library, *callgraph.Callee) *Rule { return computes(link) }, "xorm.io/builder", "github.com/xorm-io/builder")
+}
+
+var xormWrites = map[string]flow.Verb{
+	"Insert": flow.Insert, "InsertOne": flow.Insert, "InsertMulti": flow.Insert, "Update": flow.Update, "Delete": flow.Delete, "Exec": flow.Update,
 }
 
 func xormRule(l *Library, callee *callgraph.Callee) *Rule {
@@ -30,7 +36,7 @@ func xormRule(l *Library, callee *callgraph.Callee) *Rule {
 		return transactionRule(l, callee)
 	case Set("Get Exist Find FindAndCount Count Sum SumInt").Has(name):
 		return reads(l.xormFinish)
-	case Set("Insert InsertOne InsertMulti Update Delete Exec").Has(name):
+	case xormWrites[name] != 0:
 		return acts(l.xormFinish)
 	case results.Len() != 1 || !callgraph.IsType(results.At(0).Type(), callee.Pkg, "Session"):
 		return nil
@@ -49,7 +55,6 @@ type xormQuery struct {
 }
 
 func (x *xormQuery) step(name string, args []*flow.Value) {
-	rest := args[min(1, len(args)):]
 	switch name {
 	case "Table":
 		if r := x.recordOf(first(args)); r != nil {
@@ -57,13 +62,13 @@ func (x *xormQuery) step(name string, args []*flow.Value) {
 		}
 		x.from(textOf(first(args)))
 	case "Where", "And":
-		x.predicate(first(args), rest)
+		x.predicate(first(args), rest(args))
 	case "Or":
-		x.Partial = true
+		x.or(func() { x.predicate(first(args), rest(args)) })
 	case "ID", "Id":
 		x.ids = x.flatten(args)
-	case "In":
-		x.where(textOf(first(args)), "in", x.NewList(rest...))
+	case "In", "NotIn":
+		x.where(textOf(first(args)), operators[name], x.NewList(rest(args)...))
 	case "Cols":
 		x.choice.only = append(x.choice.only, x.names(args)...)
 	case "AllCols":
@@ -73,7 +78,7 @@ func (x *xormQuery) step(name string, args []*flow.Value) {
 	case "Select":
 		x.selectText(first(args), nil)
 	case "Incr", "Decr":
-		x.set(textOf(first(args)), first(append(rest[:len(rest):len(rest)], flow.Int(1))), map[string]int{"Incr": +1, "Decr": -1}[name])
+		x.set(textOf(first(args)), first(append(slices.Clip(rest(args)), flow.Int(1))), signs[name])
 	case "SetExpr":
 		x.setText(x.Join(first(args), flow.String(" = "), nth(args, 1)), nil)
 	case "ForUpdate":
@@ -89,17 +94,9 @@ func (x *xormQuery) step(name string, args []*flow.Value) {
 
 func (l *Library) xormFinish(c *flow.Call) *flow.Value {
 	name, args := c.Name(), c.Spread()
-	verb := flow.Read
-	if known, ok := map[string]flow.Verb{"Insert": flow.Insert, "Update": flow.Update, "Delete": flow.Delete}[name[:min(len(name), len("Insert"))]]; ok {
-		verb = known
-	}
+	verb := cmp.Or(xormWrites[name], flow.Read)
 	x := &xormQuery{query: l.newQuery(c.Machine, verb, c.Recv, viaSQL, orm.Xorm)}
-	_, steps := c.Chain(chainOf(c.Machine, c.Recv))
-	for _, step := range steps {
-		x.maybe = !step.Always
-		x.step(step.Name, step.Args)
-	}
-	x.maybe = false
+	x.steps(chainOf(c.Machine, c.Recv), x.step)
 	// A session starts afresh after each statement.
 	c.Store(slotOf(c.Machine, c.Recv), c.Recv)
 
@@ -109,7 +106,7 @@ func (l *Library) xormFinish(c *flow.Call) *flow.Value {
 		x.raw = args
 	}
 	if len(x.raw) > 0 {
-		return l.execute(c, sqlCall{handle: c.Recv, text: x.raw[0], args: x.raw[1:], known: len(x.raw) - 1, style: orm.Xorm}, finish)
+		return l.execute(c, rawCall(c.Recv, x.raw, viaSQL, orm.Xorm), finish)
 	}
 	r := x.complete(name, bean, nth(args, 1))
 	if x.run(c); verb == flow.Insert {

@@ -127,13 +127,17 @@ const (
 	nearnessMerit  = 4
 )
 
-// isRival reports whether other may be the table that is meant. One further away with other columns is another
-// service's table of the same name.
+// isRival reports whether other may be the table that is meant. One further away, with other columns or with
+// migrations of its own, is another service's table of the same name.
 func (c candidate) isRival(other candidate) bool {
 	if !slices.Equal(c.merits[:decisiveMerits], other.merits[:decisiveMerits]) {
 		return false
 	}
-	return c.merits[nearnessMerit] == other.merits[nearnessMerit] || hasColumnsOf(c.Table, other.Table) || hasColumnsOf(other.Table, c.Table)
+	if c.merits[nearnessMerit] == other.merits[nearnessMerit] {
+		return true
+	}
+	bothMigrated := isNumbered(c.Position.File) && isNumbered(other.Position.File)
+	return !bothMigrated && (hasColumnsOf(c.Table, other.Table) || hasColumnsOf(other.Table, c.Table))
 }
 
 func hasColumnsOf(t, other *Table) bool {
