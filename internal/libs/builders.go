@@ -27,9 +27,17 @@ func builderRule(l *Library, callee *callgraph.Callee) *Rule {
 		return computes(func(c *flow.Call) *flow.Value { return c.Return(flow.NilValue, c.Arg(0)) })
 	case callee.Recv == "" && strings.HasSuffix(name, "With") && builderFinishers.Has(baseName(strings.TrimSuffix(name, "With"))):
 		return &Rule{Reach: callgraph.Reads | callgraph.Acts, Meaning: l.runWith}
+	case callee.Local() == "TxDatabase.Wrap":
+		return supports(func(c *flow.Call) *flow.Value {
+			work, sig := Callback(c)
+			if t := transactionOf(c.Machine, c.Recv, false); t != nil {
+				return l.end(c.Machine, t, c.Apply(work, sig))
+			}
+			return nil
+		})
 	case Set("Database TxDatabase Session Connection Tx").Has(callee.Recv) && returnsError(callee):
 		return sqlRule(l, callee)
-	case builderFinishers.Has(name) && callee.Recv != "" && !strings.HasSuffix(callee.Recv, "Row") && callee.Recv != "RowScanner":
+	case isFinisher(callee):
 		return &Rule{Reach: callgraph.Reads | callgraph.Acts, Meaning: l.builderFinish}
 	case returnsError(callee) || callee.Obj.Signature().Results().Len() != 1:
 		return transactionRule(l, callee)
@@ -39,6 +47,14 @@ func builderRule(l *Library, callee *callgraph.Callee) *Rule {
 		return computes(extend)
 	}
 	return computes(startBuilder)
+}
+
+func isFinisher(callee *callgraph.Callee) bool {
+	if callee.Recv == "" || strings.HasSuffix(callee.Recv, "Row") || callee.Recv == "RowScanner" {
+		return false
+	}
+	// Rows runs a query in dbr, and gives an insert its rows in goqu.
+	return builderFinishers.Has(baseName(callee.Name)) && !ReturnsReceiver(callee)
 }
 
 func (l *Library) render(c *flow.Call) *flow.Value {

@@ -109,15 +109,14 @@ func (g *gormQuery) condition(args []*flow.Value) {
 
 // group adds the conditions of a chain that is itself given as a condition.
 func (g *gormQuery) group(db *flow.Value) {
-	maybe := g.maybe
 	tests := g.testsOf(func() {
 		g.steps(db, func(name string, args []*flow.Value) {
-			if g.maybe = g.maybe || maybe; Set("Where Or Not").Has(name) {
+			if Set("Where Or Not").Has(name) {
 				g.step(name, args)
 			}
 		})
 	})
-	g.Tests, g.maybe = append(g.Tests, tests...), maybe
+	g.Tests = append(g.Tests, tests...)
 }
 
 // on settles the table, from the model or else from what the finisher was given.

@@ -89,11 +89,18 @@ func (l *Library) popFinish(c *flow.Call) *flow.Value {
 	if r != nil {
 		q.from(r.Table)
 	}
+	if name == "Save" && q.hasNoID(r) {
+		name, q.Verb = "Create", flow.Insert
+	}
 	switch name {
 	case "Find":
 		q.where("id", "=", nth(args, 1))
 	case "Create":
-		q.setFrom(r, columnChoice{})
+		if q.hasNoID(r) {
+			q.setFrom(r, columnChoice{except: []string{"id"}})
+		} else {
+			q.setFrom(r, columnChoice{})
+		}
 	case "UpdateQuery":
 		q.setFrom(r, columnChoice{only: q.names(args[1:])})
 	case "UpdateColumns":
@@ -110,4 +117,10 @@ func (l *Library) popFinish(c *flow.Call) *flow.Value {
 		q.whereColumns(r, "id")
 	}
 	return finish(q.run(c))
+}
+
+func (q *query) hasNoID(r *record) bool {
+	none := false
+	q.fields(r, func(field orm.Field, v *flow.Value) { none = none || field.Column == "id" && v.IsZero() })
+	return none
 }

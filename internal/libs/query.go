@@ -90,12 +90,13 @@ func (q *query) merging(add func()) {
 
 // steps calls visit for each call in a builder's chain.
 func (q *query) steps(chain *flow.Value, visit func(name string, args []*flow.Value)) {
+	maybe := q.maybe
 	_, steps := q.Chain(chain)
 	for _, step := range steps {
-		q.maybe = !step.Always
+		q.maybe = maybe || !step.Always
 		visit(step.Name, step.Args)
 	}
-	q.maybe = false
+	q.maybe = maybe
 }
 
 // rest returns all but the first of the values.

@@ -193,7 +193,7 @@ func (command redisCommand) answer(m *flow.Machine, e *flow.Event, t types.Type)
 	switch {
 	case command.counts:
 		// These two stand for the later counts, so that a test against any limit can go either way.
-		return m.Choose(e.Missed, m.Either(flow.Int(2), flow.Int(math.MaxInt32)), m.Affected(e))
+		return m.Choose(e.Missed, m.Either(serial(2), serial(math.MaxInt32)), m.Choose(e.Failed, serial(0), serial(1)))
 	case command.swaps:
 		return m.Choose(e.Missed, m.Stored(e, t), zeroOrNil(t))
 	case command.missErr:
@@ -210,6 +210,13 @@ func (command redisCommand) answer(m *flow.Machine, e *flow.Event, t types.Type)
 		return flow.Box(types.Typ[types.Int64], m.Affected(e))
 	}
 	return m.Affected(e)
+}
+
+// serial returns n as a number that the store made up, which is another for each request.
+func serial(n int) *flow.Value {
+	v := flow.Int(n)
+	v.Origin = flow.FromSerial
+	return v
 }
 
 // hashLayout reads a hash's fields from a struct's redis tags.

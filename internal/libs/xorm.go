@@ -20,6 +20,8 @@ var xormWrites = map[string]flow.Verb{
 	"Insert": flow.Insert, "InsertOne": flow.Insert, "InsertMulti": flow.Insert, "Update": flow.Update, "Delete": flow.Delete, "Exec": flow.Update,
 }
 
+const xormRawReads Set = "Query QueryString QueryInterface"
+
 func xormRule(l *Library, callee *callgraph.Callee) *Rule {
 	results := callee.Obj.Signature().Results()
 	switch name := callee.Name; {
@@ -34,7 +36,7 @@ func xormRule(l *Library, callee *callgraph.Callee) *Rule {
 		})
 	case Set("Commit Rollback Transaction").Has(name):
 		return transactionRule(l, callee)
-	case Set("Get Exist Find FindAndCount Count Sum SumInt").Has(name):
+	case Set("Get Exist Find FindAndCount Count Sum SumInt").Has(name), xormRawReads.Has(name):
 		return reads(l.xormFinish)
 	case xormWrites[name] != 0:
 		return acts(l.xormFinish)
@@ -102,7 +104,7 @@ func (l *Library) xormFinish(c *flow.Call) *flow.Value {
 
 	bean := first(args)
 	finish := func(q *query) *flow.Value { return xormAnswer(c, q, bean) }
-	if name == "Exec" {
+	if name == "Exec" || xormRawReads.Has(name) && len(args) > 0 {
 		x.raw = args
 	}
 	if len(x.raw) > 0 {
@@ -164,6 +166,8 @@ func xormAnswer(c *flow.Call, q *query, bean *flow.Value) *flow.Value {
 		return c.Return(q.err(), q.Count(&q.Event))
 	case "Sum", "SumInt":
 		return c.Return(q.err(), q.ColumnOf(&q.Event, flow.SumColumn, types.Typ[types.Int64]))
+	case "Query", "QueryString", "QueryInterface":
+		return c.Return(q.err(), q.all(c.ResultType(0)))
 	case "Exec":
 		return c.Return(q.err(), q.result(c.ResultType(0), false))
 	}
