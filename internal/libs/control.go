@@ -14,7 +14,7 @@ func (b binding) control(c *flow.Call, s *sqltext.Statement) bool {
 	if hasRows(s) {
 		return false
 	}
-	b.constant, b.Failed = b.Unknown(nil, flow.FromState), b.MayFail()
+	b.constant, b.Failed = b.tablelessValue(s), b.MayFail()
 	t := b.library.transactionFor(c, b.handle, false)
 	switch s.Verb {
 	case sqltext.Begin:

@@ -107,7 +107,7 @@ func (l *Library) executeText(c *flow.Call, s sqlCall, text string, exact bool) 
 			last.query = written
 			last.outputs = nil
 			last.selects(statement.Outputs)
-		} else if !last.control(c, statement) {
+		} else if !last.routine(text, statement) && !last.control(c, statement) {
 			last.take(statement)
 			last.run(c)
 		}
