@@ -2,7 +2,9 @@ package retries
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/idemlint/idemlint/internal/cond"
 	"github.com/idemlint/idemlint/internal/flow"
@@ -97,7 +99,7 @@ func (r repetition) mayEnd(a *flow.Atom) bool {
 
 // countsAttempts reports whether the test looks at how often or how long an item has been tried.
 func countsAttempts(a *flow.Atom) bool {
-	if isOfAnswer(a) {
+	if isOfAnswer(a) || isSize(a.Left) || isSize(a.Right) {
 		return false
 	}
 	switch a.Relation {
@@ -111,6 +113,21 @@ func countsAttempts(a *flow.Atom) bool {
 	}
 	return false
 }
+
+// isSize reports whether v is an amount of money, or the length of something other than a list of earlier attempts.
+func isSize(v *flow.Value) bool {
+	switch {
+	case v == nil:
+		return false
+	case v.Kind == flow.Result && v.Name == "len":
+		return !history.MatchString(v.Args[0].Name)
+	}
+	name := strings.ToLower(v.Name)
+	return (v.Kind == flow.Column || v.Kind == flow.Field) && amountColumn.MatchString(name) && !history.MatchString(name)
+}
+
+// history matches the names of records of earlier attempts; an entry of a map, such as a header, has none of its own.
+var history = regexp.MustCompile(`(?i)attempt|tries|retr|error|fail|death|^\[\]$`)
 
 // isTally reports whether v is a stored count of attempts, or the next one.
 func isTally(v *flow.Value) bool {
