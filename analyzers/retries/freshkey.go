@@ -123,9 +123,15 @@ func freshParts(key *flow.Value) []*flow.Value {
 		if v.Kind == flow.Fresh && v.Has(flow.FromRandom|flow.FromClock) {
 			parts = append(parts, v)
 		}
-		return v.Has(flow.FromRandom|flow.FromClock) && !isPeriod(v)
+		return v.Has(flow.FromRandom|flow.FromClock) && !isPeriod(v) && !mayDropParts(v)
 	})
 	return parts
+}
+
+// mayDropParts reports whether v is some part of a record, taken in a way that was not followed.
+func mayDropParts(v *flow.Value) bool {
+	isRecord := func(arg *flow.Value) bool { return arg != nil && arg.Unboxed().Kind == flow.Struct }
+	return v.Kind == flow.Field || v.Callee != nil && v.Callee.Own && slices.ContainsFunc(v.Args, isRecord)
 }
 
 // isPeriod reports whether v numbers the minutes, or longer periods, of the clock.
