@@ -29,7 +29,12 @@ func (p pair) isHandled() bool {
 	if frame == nil {
 		return true
 	}
-	loser := p.AnswerAfter(p.write, frame, p.And(p.path, p.write.Missed))
+	lost := p.And(p.path, p.write.Missed)
+	loser := p.AnswerAfter(p.write, frame, lost)
+	// Which status an error gets is often out of sight, in a table or a library.
+	if loser.Succeeds && p.Escalates(p.write, frame, lost) && !p.SinglesOut(p.write) {
+		loser.Succeeds = false
+	}
 	if !loser.Seen && p.write.Schema != nil || loser.Seen && loser.Succeeds {
 		return true
 	}

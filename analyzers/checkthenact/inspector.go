@@ -71,7 +71,7 @@ func (p pair) check() {
 	switch {
 	case p.read.Sums:
 		p.checkSum()
-	case race.Records(p.read, p.write) && (p.OnlyIfMissed(p.path, p.read) || p.write.Conflict != flow.Refuse && p.checkLateRecord()):
+	case p.RecordsInTheEnd(p.read, p.write) && (p.OnlyIfMissed(p.path, p.read) || p.write.Conflict != flow.Refuse && p.checkLateRecord()):
 		p.checkInsert()
 	case p.read.Verb == flow.Read && (p.write.Verb != flow.Insert || p.write.Conflict == flow.Overwrite) && race.SameRow(p.read, p.write) && p.Meets(p.path, p.read.Missed.Not()):
 		p.checkUpdate()

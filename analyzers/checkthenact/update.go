@@ -142,7 +142,7 @@ func (p pair) grants() bool {
 		return true
 	}
 	frame := p.decider()
-	if frame == nil || frame.Result == nil || p.read.Store != flow.Database {
+	if frame == nil || frame.Result == nil {
 		return false
 	}
 	if err := frame.Error(p.Machine); err != nil && !p.Meets(p.path, p.Healthy(p.And(frame.Returned, p.IsNil(err)))) {
@@ -154,7 +154,19 @@ func (p pair) grants() bool {
 	if frame.Result.Kind == flow.Tuple {
 		results = frame.Result.Args
 	}
+	if p.read.Store != flow.Database {
+		return p.read.Store == flow.Redis && slices.ContainsFunc(results, func(v *flow.Value) bool { return p.saysFound(frame, v) })
+	}
 	return slices.ContainsFunc(results, func(v *flow.Value) bool { return race.ReadsFrom(p.Content(v), p.read) })
+}
+
+// saysFound reports whether v, a result of the frame, is a yes that only those get who found the key.
+func (p pair) saysFound(frame *flow.Frame, v *flow.Value) bool {
+	if v.Kind != flow.Bool {
+		return false
+	}
+	yes := p.Healthy(p.And(frame.Returned, v.When))
+	return p.Meets(p.path, yes) && p.OnlyIfFound(p.And(yes, p.Reached(p.read)), p.read)
 }
 
 // checkAmount judges arithmetic on what was read, and reports whether the write has any.

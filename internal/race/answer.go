@@ -65,6 +65,19 @@ func (s *Study) AnswerAfter(e *flow.Event, frame *flow.Frame, path cond.Cond) An
 	return answer
 }
 
+// Escalates reports whether, on path, frame and each call around it fail, up to the one that answers the request.
+func (s *Study) Escalates(e *flow.Event, frame *flow.Frame, path cond.Cond) bool {
+	for f := frame; f != nil; f = f.Caller.Frame {
+		if f != frame && slices.ContainsFunc(s.Events[e.Seq:], func(later *flow.Event) bool { return later.Verb == flow.Respond && later.Frame.Within(f) }) {
+			return true
+		}
+		if err := f.Error(s.Machine); err == nil || s.Meets(path, s.Healthy(s.And(f.Returned, s.IsNil(err)))) {
+			return false
+		}
+	}
+	return false
+}
+
 // SinglesOut reports whether the code does anything for a duplicate of the insert that it does not for other failures.
 func (s *Study) SinglesOut(insert *flow.Event) bool {
 	failure := s.FailureOf(insert)

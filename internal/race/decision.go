@@ -165,6 +165,24 @@ func (d Demand) IsMade() bool { return d.need != cond.True }
 // Records reports whether insert writes a row that read, had it come later, would have found by its key.
 func Records(read, insert *flow.Event) bool { return !read.Sums && Matches(read, insert) }
 
+// RecordsInTheEnd is like Records, for a row that the run may go on to put in the state that read looks for.
+func (s *Study) RecordsInTheEnd(read, insert *flow.Event) bool {
+	if Records(read, insert) {
+		return true
+	}
+	if insert.Verb != flow.Insert || read.Store != flow.Database {
+		return false
+	}
+	early := *read
+	early.Tests = slices.DeleteFunc(slices.Clone(read.Tests), func(test flow.Test) bool {
+		return IsStateTest(test) && slices.ContainsFunc(s.Events[insert.Seq:], func(update *flow.Event) bool {
+			set := update.Assigned(test.Column)
+			return update.Verb == flow.Update && SameTable(update, insert) && set != nil && set.Value.IsConstant() && !Fails(test, set.Value) && s.Together(insert, update) != cond.False
+		})
+	})
+	return len(early.Tests) < len(read.Tests) && Records(&early, insert)
+}
+
 // Matches reports whether the row that insert writes meets read's conditions, by way of a key that they share.
 func Matches(read, insert *flow.Event) bool {
 	if insert.Verb != flow.Insert || !SameTable(read, insert) {
