@@ -1,6 +1,7 @@
 package libs
 
 import (
+	"github.com/idemlint/idemlint/internal/flow"
 	"github.com/idemlint/idemlint/internal/sqltext"
 )
 
@@ -12,6 +13,13 @@ func (b binding) assignments(sets []sqltext.Assignment) {
 
 func (b binding) assign(column string, e *sqltext.Expr) {
 	if e.Kind == sqltext.Default {
+		return
+	}
+	// COALESCE($1, column) leaves the column alone when it is given NULL.
+	if e.Kind == sqltext.Func && e.Name == "coalesce" && len(e.Args) == 2 && e.Args[1].Name == columnName(column) {
+		if v := b.stored(b.value(e.Args[0])); v.Kind != flow.Nil {
+			b.set(column, v, 0)
+		}
 		return
 	}
 	if delta, sign := relative(columnName(column), e); sign != 0 {

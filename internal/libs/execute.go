@@ -76,6 +76,9 @@ func builtQuery(c *flow.Call, text *flow.Value) *query {
 	return q
 }
 
+// unknownPlaceholder stands for one whose number is counted at run time: no call has so many arguments.
+const unknownPlaceholder = "$65535"
+
 var readsOnly = regexp.MustCompile(`(?is)^[\s(]*(--[^\n]*\n\s*)*(select|show|explain|pragma|set|create|alter|drop|analyze|vacuum)\b`)
 
 func (l *Library) executeText(c *flow.Call, s sqlCall, text string, exact bool) *query {
@@ -84,6 +87,7 @@ func (l *Library) executeText(c *flow.Call, s sqlCall, text string, exact bool) 
 		q.Partial = !exact
 		return binding{q, s.args, s.known}
 	}
+	text = strings.ReplaceAll(text, "$"+sqltext.Hole, unknownPlaceholder)
 	statements, err := sqltext.Parse(text)
 	switch {
 	case strings.Trim(text, sqltext.Hole+" \t\n") == "" || err != nil && strings.Contains(text, sqltext.Hole):

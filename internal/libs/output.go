@@ -1,6 +1,9 @@
 package libs
 
 import (
+	"go/token"
+	"go/types"
+
 	"github.com/idemlint/idemlint/internal/flow"
 	"github.com/idemlint/idemlint/internal/sqltext"
 )
@@ -32,6 +35,9 @@ func (b binding) classify(out *output, e *sqltext.Expr) {
 			return
 		}
 	}
+	if isFormula(e) {
+		out.formula = e
+	}
 	if out.column == "" {
 		out.column = "#" + flow.Int(len(b.outputs)).Name
 	}
@@ -48,4 +54,22 @@ func (b binding) classify(out *output, e *sqltext.Expr) {
 			out.kind = aggregateOutput
 		}
 	})
+}
+
+func isFormula(e *sqltext.Expr) bool {
+	if e.Kind == sqltext.Operator {
+		return signs[e.Name] != 0 && len(e.Args) == 2 && every(e.Args, isFormula)
+	}
+	return e.Kind == sqltext.Column
+}
+
+func (q *query) evaluate(formula *sqltext.Expr, t types.Type) *flow.Value {
+	if formula.Kind == sqltext.Column {
+		return q.ColumnOf(&q.Event, formula.Name, t)
+	}
+	op := token.ADD
+	if signs[formula.Name] < 0 {
+		op = token.SUB
+	}
+	return q.Arithmetic(op, q.evaluate(formula.Args[0], t), q.evaluate(formula.Args[1], t))
 }

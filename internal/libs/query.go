@@ -11,6 +11,7 @@ import (
 	"github.com/idemlint/idemlint/internal/flow"
 	"github.com/idemlint/idemlint/internal/orm"
 	"github.com/idemlint/idemlint/internal/schema"
+	"github.com/idemlint/idemlint/internal/sqltext"
 )
 
 // query is an access to a database while it is put together, from SQL text or from a builder's calls.
@@ -44,9 +45,10 @@ const (
 )
 
 type output struct {
-	kind   outputKind
-	column string
-	alias  string
+	kind    outputKind
+	column  string
+	alias   string
+	formula *sqltext.Expr // a sum or difference of the row's columns
 }
 
 func (l *Library) newQuery(m *flow.Machine, verb flow.Verb, handle *flow.Value, via driver, style orm.Style) *query {
@@ -91,12 +93,29 @@ func (q *query) merging(add func()) {
 // steps calls visit for each call in a builder's chain.
 func (q *query) steps(chain *flow.Value, visit func(name string, args []*flow.Value)) {
 	maybe := q.maybe
-	_, steps := q.Chain(chain)
+	roots, steps := q.Chain(chain)
+	for _, root := range roots {
+		if inner := passedThrough(root.Value); inner != nil {
+			q.Partial = true
+			q.steps(inner, visit)
+		}
+	}
 	for _, step := range steps {
 		q.maybe = maybe || !step.Always
 		visit(step.Name, step.Args)
 	}
 	q.maybe = maybe
+}
+
+// passedThrough returns the builder that an unknown function, such as one that adds paging, took and returned as v; or nil.
+func passedThrough(v *flow.Value) *flow.Value {
+	if v.Kind != flow.Result || v.Callee == nil || v.Callee.Obj == nil || v.Type == nil {
+		return nil
+	}
+	if params := v.Callee.Obj.Signature().Params(); v.Callee.Recv == "" && params.Len() > 0 && types.Identical(params.At(0).Type(), v.Type) {
+		return first(v.Args)
+	}
+	return nil
 }
 
 // rest returns all but the first of the values.
@@ -282,6 +301,9 @@ func (q *query) output(i int, t types.Type) *flow.Value {
 	case existsOutput:
 		return q.valid(flow.Truth(q.Hit(&q.Event)), t)
 	default:
+		if o.formula != nil {
+			return q.valid(q.evaluate(o.formula, t), t)
+		}
 		column := q.ColumnOf(&q.Event, o.column, t)
 		if o.column == constantColumn {
 			return q.marker(column, t)

@@ -55,8 +55,14 @@ func isRecord(t types.Type) bool {
 
 // one returns one row of the result as a value of type t.
 func (q *query) one(t types.Type) *flow.Value {
-	if t != nil && !q.unread && isMapType(t) && len(q.outputs) != 1 {
-		return q.NewRow(&q.Event, &layout{byPosition: []output{}})
+	if t != nil && !q.unread && isMapType(t) {
+		if isRecord(flow.Elem(t)) {
+			q.Many = true
+			return q.NewRows(&q.Event, q.one(flow.Elem(t)))
+		}
+		if len(q.outputs) != 1 {
+			return q.NewRow(&q.Event, &layout{byPosition: []output{}})
+		}
 	}
 	if t == nil || q.unread || !isRecord(t) {
 		return q.output(0, t)

@@ -1,7 +1,6 @@
 package libs
 
 import (
-	"go/types"
 	"regexp"
 	"strings"
 
@@ -253,13 +252,13 @@ func transformText(c *flow.Call) *flow.Value {
 
 func joinElements(c *flow.Call, list, separator *flow.Value) *flow.Value {
 	var pieces []*flow.Value
-	for i, e := range c.Elements(list) {
-		piece := e.Value
-		if i > 0 {
-			piece = c.Join(separator, piece)
-		}
-		if !e.Always {
-			piece = c.Choose(e.Path, piece, flow.ZeroOf(types.Typ[types.String]))
+	nothing, begun := flow.String(""), cond.False
+	for _, e := range c.Elements(list) {
+		piece := c.Join(c.Choose(begun, separator, nothing), e.Value)
+		if e.Always {
+			begun = cond.True
+		} else {
+			piece, begun = c.Choose(e.Path, piece, nothing), c.Or(begun, e.Path)
 		}
 		pieces = append(pieces, piece)
 	}

@@ -119,6 +119,9 @@ func (l *Library) xormFinish(c *flow.Call) *flow.Value {
 
 // complete adds what the bean and the second argument say.
 func (x *xormQuery) complete(name string, bean, conditions *flow.Value) *record {
+	if t := pointee(bean); t != nil && isMapType(t) && x.Verb == flow.Read {
+		bean = flow.Box(flow.Elem(t), flow.NilValue)
+	}
 	r := x.recordOf(bean)
 	if r != nil {
 		x.from(r.Table)

@@ -8,7 +8,7 @@ import (
 	"github.com/idemlint/idemlint/internal/flow"
 )
 
-// The libraries that name and sort PostgreSQL's error codes.
+// lib/pq's helpers, and pgerrcode: mostly ways to name and sort PostgreSQL's error codes.
 
 func init() {
 	register(pqRule, "github.com/lib/pq")
@@ -29,10 +29,19 @@ func pqRule(_ *Library, callee *callgraph.Callee) *Rule {
 		})
 	case "As":
 		return computes(pqAs)
+	case "CopyIn":
+		return computes(copyIn)
 	case "Array":
 		return computes(func(c *flow.Call) *flow.Value { return c.Arg(0) })
 	}
 	return nil
+}
+
+// copyIn returns the insert that each row of a COPY amounts to.
+func copyIn(c *flow.Call) *flow.Value {
+	values := strings.TrimPrefix(strings.Repeat(", ?", len(rest(c.Spread()))), ", ")
+	columns := joinElements(c, c.Arg(1), flow.String(", "))
+	return c.Join(flow.String("INSERT INTO "), c.Arg(0), flow.String(" ("), columns, flow.String(") VALUES ("+values+")"))
 }
 
 func pqAs(c *flow.Call) *flow.Value {
