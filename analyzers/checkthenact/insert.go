@@ -15,7 +15,7 @@ import (
 // checkInsert judges a write that is made because the read found nothing.
 func (p pair) checkInsert() {
 	if p.isLocked() || p.isRepeated(func(again pair) bool {
-		return race.Records(again.read, p.write) && p.OnlyIfMissed(again.path, again.read)
+		return race.Records(again.read, p.write) && (p.OnlyIfMissed(again.path, again.read) || again.isLocked() && p.write.Conflict == flow.Overwrite)
 	}) {
 		return
 	}

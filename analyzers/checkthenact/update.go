@@ -154,10 +154,9 @@ func (p pair) grants() bool {
 	if frame.Result.Kind == flow.Tuple {
 		results = frame.Result.Args
 	}
-	if p.read.Store != flow.Database {
-		return p.read.Store == flow.Redis && slices.ContainsFunc(results, func(v *flow.Value) bool { return p.saysFound(frame, v) })
-	}
-	return slices.ContainsFunc(results, func(v *flow.Value) bool { return race.ReadsFrom(p.Content(v), p.read) })
+	return p.read.Store != flow.Memory && slices.ContainsFunc(results, func(v *flow.Value) bool {
+		return race.ReadsFrom(p.Content(v), p.read) || p.read.Store == flow.Redis && p.saysFound(frame, v)
+	})
 }
 
 // saysFound reports whether v, a result of the frame, is a yes that only those get who found the key.
@@ -228,15 +227,32 @@ func isComparison(a *flow.Atom) bool {
 
 var comparisons = regexp.MustCompile(`^(Less|Greater|IsNeg|IsPos)`)
 
-// isBounded reports whether a CHECK keeps the column from going below a limit, and the write takes from it.
+// isBounded reports whether a CHECK limits the column on the side towards which the write moves it.
 func isBounded(write *flow.Event, set flow.Assignment) bool {
 	return write.Schema != nil && slices.ContainsFunc(write.Schema.Checks, func(check *sqltext.Expr) bool {
-		bounds := false
-		if check.Kind == sqltext.Operator && slices.Contains([]string{"<", "<=", ">", ">="}, check.Name) {
-			check.Walk(func(e *sqltext.Expr) { bounds = bounds || e.Kind == sqltext.Column && e.Name == set.Column })
+		if check.Kind != sqltext.Operator || len(check.Args) != 2 || !slices.Contains([]string{"<", "<=", ">", ">="}, check.Name) {
+			return false
 		}
-		return bounds
+		smaller, larger := check.Args[0], check.Args[1]
+		if check.Name[0] == '>' {
+			smaller, larger = larger, smaller
+		}
+		// An amount that is added may be negative.
+		return hasTerm(smaller, set.Column, set.Sign > 0) || hasTerm(larger, set.Column, set.Sign < 0 || !set.Value.IsConstant())
 	})
+}
+
+// hasTerm reports whether the column is added to the expression, or else whether it is taken from it.
+func hasTerm(e *sqltext.Expr, column string, added bool) bool {
+	if e.Kind == sqltext.Column {
+		return added && e.Name == column
+	}
+	for i, arg := range e.Args {
+		if hasTerm(arg, column, added != (e.Name == "-" && i == len(e.Args)-1)) {
+			return true
+		}
+	}
+	return false
 }
 
 func (p pair) reportAmount(set flow.Assignment, lost bool) {
@@ -273,7 +289,7 @@ func (p pair) reportAmount(set flow.Assignment, lost bool) {
 func (p pair) checkSum() {
 	addsToSum := race.Matches(p.read, p.write)
 	tested := func(p pair) bool { return p.read.Sums && p.Demand(p.read, p.path).Bounds(flow.SumColumn, isComparison) }
-	if !addsToSum || !tested(p) || p.isRepeated(tested) || p.isProtected() {
+	if !addsToSum || !tested(p) || p.isRepeated(func(again pair) bool { return tested(again) && race.Matches(again.read, again.write) }) || p.isProtected() {
 		return
 	}
 	f := p.finding(racyUpdate, race.Columns(race.OwnKeys(p.read))...)

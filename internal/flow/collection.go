@@ -122,6 +122,8 @@ func (m *Machine) Len(v *Value) *Value {
 			return m.Count(v.Event)
 		case Map:
 			return m.Len(m.read(m.own(v.cell)))
+		case Row:
+			length.NonZero = true
 		case Link:
 			length.NonZero = v.Name != spreadName
 			if n, exact := exactLength(v); exact {
@@ -228,6 +230,10 @@ func (m *Machine) Get(v, key *Value, t types.Type) (*Value, cond.Cond) {
 		return ZeroOf(t), cond.False
 	}
 	key = m.Narrow(key)
+	if name, constant := key.Text(); constant && v.Kind == Row {
+		column := m.ColumnOf(v.Event, name, t)
+		return column, m.Holds(Term(Result, "has", column))
+	}
 	if found := m.lookUpConstant(v, key); found != nil {
 		return found, cond.True
 	}

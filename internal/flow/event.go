@@ -263,3 +263,6 @@ func (p Place) Pos() token.Pos {
 
 // MayFail returns a new variable for whether something fails that is no event, such as the start of a transaction.
 func (m *Machine) MayFail() cond.Cond { return m.newVar(Atom{Relation: Failure}) }
+
+// TableLock is the name of the event that locks a whole table.
+const TableLock = "a table lock"

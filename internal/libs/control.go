@@ -29,7 +29,7 @@ func (b binding) control(c *flow.Call, s *sqltext.Statement) bool {
 			t.tx.Isolation = max(t.tx.Isolation, isolationNamed(s.Isolation))
 		}
 	case sqltext.LockTable:
-		b.lock(c, flow.Event{Name: "a table lock", Key: flow.String(s.Table), Exclusive: s.Lock == sqltext.ForUpdate}, b.library.schema.Dialect() != schema.MySQL)
+		b.lock(c, flow.Event{Name: flow.TableLock, Key: flow.String(s.Table), Exclusive: s.Lock == sqltext.ForUpdate}, b.library.schema.Dialect() != schema.MySQL)
 	case sqltext.Select:
 		for _, o := range s.Outputs {
 			o.Expr.Walk(func(e *sqltext.Expr) { b.lockFunction(c, e) })

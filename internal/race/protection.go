@@ -161,9 +161,9 @@ func (s *Study) fits(lock, read, write *flow.Event) bool {
 	if lock == read {
 		return true
 	}
-	// The snapshot is older than the wait.
+	// The snapshot is older than the wait, but for a table lock that comes first: that takes none.
 	if lock.Tx != nil && lock.Tx == read.Tx && lock.Tx.Isolation == flow.RepeatableRead && s.Dialect(read) != schema.MySQL {
-		return false
+		return lock.Name == flow.TableLock && !slices.ContainsFunc(s.Events[:lock.Seq], func(e *flow.Event) bool { return e.Tx == lock.Tx && e.Table != "" })
 	}
 	keys := KeyValues(lock)
 	if lock.Verb == flow.Insert && lock.Key == nil {
