@@ -118,7 +118,7 @@ var notSecret = regexp.MustCompile(`_id$|^(name|email|currency|country|zip|posta
 // isRemoval reports whether the write only takes a row out of sight. To do that twice, with what goes with it, is ordinary.
 func (p pair) isRemoval(column string) bool {
 	if p.write.Verb == flow.Delete {
-		return !race.IsPoll(p.read) && !slices.ContainsFunc(p.Effects, func(e *flow.Event) bool {
+		return !(race.IsPoll(p.read) && (p.read.Many || p.read.Poller() != nil)) && !slices.ContainsFunc(p.Effects, func(e *flow.Event) bool {
 			return e.Seq > p.read.Seq && movesMoney(e) && p.OnlyIfFound(p.Together(p.read, e), p.read) && race.ReadsFrom(amountsOf(e), p.read)
 		})
 	}
@@ -179,7 +179,7 @@ func (p pair) checkAmount() bool {
 		tested := demand.Bounds(set.Column, isComparison) && !p.isRepeated(func(again pair) bool {
 			return race.SameRow(again.read, p.write) && p.Demand(again.read, again.path).Bounds(set.Column, isComparison)
 		})
-		if !tested && (base != p.read || p.onlyCounts(set)) || flow.IsTally(set.Column) {
+		if !tested && (base != p.read || p.onlyCounts(set)) || flow.IsTally(set.Column) || p.write.Store != flow.Database && flow.IsTally(strings.Trim(p.write.Table, ":*")) {
 			continue
 		}
 		if base != p.read && (p.isChargedAlready(set.Column) || p.isCopyOfRow() || p.isRateLimit(set)) {

@@ -8,10 +8,10 @@ import (
 var (
 	logTable = regexp.MustCompile(`(^|[_.])(logs?|audits?|audit_?\w+|trails?|metrics?|traces?|telemetry)$|(^|\.)audit[_.]`)
 	// tally matches the columns that count how often something was done or tried: metrics, kept in a row.
-	tally = regexp.MustCompile(`(^|_)(version|revision|rev|attempts?|tries|retries|retry|views?|hits?|visits?|failures?|failed|errors?|requests?|seq|sequence|generation)(_count|_num|_times)?$`)
+	tally = regexp.MustCompile(`(^|_)(version|revision|rev|attempts?|tries|retries|retry|views?|hits?|visits?|failures?|failed|errors?|requests?|seq|sequence|generation|sort|sort_order|position)(_count|_num|_times)?$`)
 )
 
-// IsTally reports whether the column only counts tries, views or changes.
+// IsTally reports whether the column only counts tries, views, changes or places in a list.
 func IsTally(column string) bool { return tally.MatchString(column) }
 
 // IsLog reports whether the event goes to a table that is named as a log or an audit trail.

@@ -44,6 +44,8 @@ func (r *Run) Report(f Finding) {
 	r.Then(func() { model.Report(f) })
 }
 
+const unknownTable = "*"
+
 type findingKey struct{ file, function, key string }
 
 type findingSet struct {
@@ -66,9 +68,16 @@ func (s *findingSet) add(f Finding) {
 }
 
 func (s *findingSet) list() []result.Finding {
-	list := make([]result.Finding, len(s.all))
-	for i, f := range s.all {
-		list[i] = f.Finding
+	// Code that is written for several stores has one fault in one place, which the best-known store shows.
+	known := map[result.Position]bool{}
+	for _, f := range s.all {
+		known[f.Position] = known[f.Position] || f.Key != unknownTable
+	}
+	var list []result.Finding
+	for _, f := range s.all {
+		if f.Key != unknownTable || !known[f.Position] {
+			list = append(list, f.Finding)
+		}
 	}
 	return list
 }

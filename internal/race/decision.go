@@ -177,7 +177,8 @@ func (s *Study) RecordsInTheEnd(read, insert *flow.Event) bool {
 	early.Tests = slices.DeleteFunc(slices.Clone(read.Tests), func(test flow.Test) bool {
 		return IsStateTest(test) && slices.ContainsFunc(s.Events[insert.Seq:], func(update *flow.Event) bool {
 			set := update.Assigned(test.Column)
-			return update.Verb == flow.Update && SameTable(update, insert) && set != nil && set.Value.IsConstant() && !Fails(test, set.Value) && s.Together(insert, update) != cond.False
+			return update.Verb == flow.Update && SameTable(update, insert) && set != nil && s.Together(insert, update) != cond.False &&
+				slices.ContainsFunc(s.Alternatives(set.Value), func(alt flow.Alternative) bool { return alt.Unboxed().IsConstant() && !Fails(test, alt.Unboxed()) })
 		})
 	})
 	return len(early.Tests) < len(read.Tests) && Records(&early, insert)
