@@ -91,9 +91,8 @@ func (p pair) isSpentAlready() bool {
 
 // heedsCount reports whether the code does anything different when the write changes no row.
 func (p pair) heedsCount() bool {
-	return slices.ContainsFunc(p.Branches, func(b flow.Branch) bool {
-		return b.Seq > p.write.Seq && p.Assume(b.Test, p.write.Missed) != p.Assume(b.Test, p.write.Missed.Not())
-	})
+	asks := p.Mentions(p.write.Missed)
+	return slices.ContainsFunc(p.Branches, func(b flow.Branch) bool { return b.Seq > p.write.Seq && asks(b.Test) })
 }
 
 var (

@@ -83,3 +83,19 @@ func (s *Space) Assume(c, literal Cond) Cond {
 		return Keep
 	}).Apply(c)
 }
+
+// Mentions returns a test of whether a formula depends on the variable of literal. It remembers its work.
+func (s *Space) Mentions(literal Cond) func(Cond) bool {
+	target, free := s.Top(literal), map[Cond]bool{}
+	var mentions func(Cond) bool
+	mentions = func(c Cond) bool {
+		n := s.nodes[c>>1]
+		if n.v <= target || free[c>>1] {
+			return n.v == target && target != 0
+		}
+		s.step()
+		free[c>>1] = !mentions(n.lo) && !mentions(n.hi)
+		return !free[c>>1]
+	}
+	return mentions
+}

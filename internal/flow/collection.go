@@ -230,9 +230,11 @@ func (m *Machine) Get(v, key *Value, t types.Type) (*Value, cond.Cond) {
 		return ZeroOf(t), cond.False
 	}
 	key = m.Narrow(key)
-	if name, constant := key.Text(); constant && v.Kind == Row {
-		column := m.ColumnOf(v.Event, name, t)
-		return column, m.Holds(Term(Result, "has", column))
+	if name, constant := key.Text(); constant {
+		if row, found := rowOrNil(v); row != nil {
+			column := m.ColumnOf(row.Event, name, t)
+			return m.Choose(found, column, ZeroOf(t)), m.And(found, m.Holds(Term(Result, "has", column)))
+		}
 	}
 	if found := m.lookUpConstant(v, key); found != nil {
 		return found, cond.True
@@ -264,6 +266,19 @@ func (m *Machine) Get(v, key *Value, t types.Type) (*Value, cond.Cond) {
 		value, present = m.Choose(hit, e.Value, value), m.Or(present, hit)
 	}
 	return value, present
+}
+
+// rowOrNil returns the row that v is wherever it is not nil, and where that is; or nil.
+func rowOrNil(v *Value) (*Value, cond.Cond) {
+	switch {
+	case v.Kind == Row:
+		return v, cond.True
+	case v.Kind == Choice && v.Args[0].Kind == Row && v.Args[1].Kind == Nil:
+		return v.Args[0], v.When
+	case v.Kind == Choice && v.Args[1].Kind == Row && v.Args[0].Kind == Nil:
+		return v.Args[1], v.When.Not()
+	}
+	return nil, cond.False
 }
 
 // lookUpConstant is the quick way into a table that is the same on every path. It returns nil for any other.
