@@ -91,7 +91,7 @@ func (p pair) isSpentAlready() bool {
 
 // heedsCount reports whether the code does anything different when the write changes no row.
 func (p pair) heedsCount() bool {
-	asks := p.Mentions(p.write.Missed)
+	asks := p.DependsOn(p.write.Missed)
 	return slices.ContainsFunc(p.Branches, func(b flow.Branch) bool { return b.Seq > p.write.Seq && asks(b.Test) })
 }
 

@@ -84,8 +84,8 @@ func (s *Space) Assume(c, literal Cond) Cond {
 	}).Apply(c)
 }
 
-// Mentions returns a test of whether a formula depends on the variable of literal. It remembers its work.
-func (s *Space) Mentions(literal Cond) func(Cond) bool {
+// DependsOn returns a test of whether a formula depends on the variable of literal. It remembers its work.
+func (s *Space) DependsOn(literal Cond) func(Cond) bool {
 	target, free := s.Top(literal), map[Cond]bool{}
 	var mentions func(Cond) bool
 	mentions = func(c Cond) bool {

@@ -81,7 +81,7 @@ func (s *Study) Escalates(e *flow.Event, frame *flow.Frame, path cond.Cond) bool
 // SinglesOut reports whether the code does anything for a duplicate of the insert that it does not for other failures.
 func (s *Study) SinglesOut(insert *flow.Event) bool {
 	failure := s.FailureOf(insert)
-	asks := s.Mentions(failure)
+	asks := s.DependsOn(failure)
 	for _, branch := range s.Branches {
 		if branch.Seq <= insert.Seq || !asks(branch.Test) || !s.Meets(branch.Path, insert.Missed) {
 			continue
