@@ -9,7 +9,9 @@ import (
 	"go/build"
 	"go/types"
 	"go/version"
+	"strings"
 
+	"github.com/idemlint/idemlint/internal/mend"
 	"github.com/idemlint/idemlint/internal/parallel"
 )
 
@@ -30,63 +32,42 @@ func (c *checker) checkAll(ctx context.Context, units []*unit) error {
 		for _, need := range u.needs {
 			<-need.checked
 		}
-		c.findFault(u)
+		if u.fault == nil {
+			u.dropUnparsed()
+		}
 		if u.fault != nil {
 			return nil
 		}
-		c.check(u)
-		return c.refuseUnknownTypes(u)
+		c.dropMissingImports(u)
+		return c.checkAndMend(u)
 	})
 }
 
-// findFault looks for what keeps a package from being checked at all.
-func (c *checker) findFault(u *unit) {
-	for _, file := range u.syntax {
-		if u.fault == nil && file.err != nil {
-			u.fault = u.describe(file.err)
-		}
-	}
-	for _, imported := range u.imports {
-		need, export := u.needs[imported.path], c.exports[imported.path]
-		switch {
-		case u.fault != nil:
-			return
-		case need != nil && need.fault != nil:
-			u.fault = u.faultAt(imported.at, "it imports "+imported.path+", which did not load")
-		case export != nil && export.failure != "":
-			u.fault = u.faultAt(imported.at, export.failure)
-		}
-	}
-}
-
-func (c *checker) check(u *unit) {
+// check type-checks the package as its syntax now is.
+func (c *checker) check(u *unit) (mistakes []types.Error) {
 	config := types.Config{
 		Sizes:            c.sizes,
-		GoVersion:        checkable(u.goVersion),
+		GoVersion:        u.language(),
 		IgnoreFuncBodies: u.foreign,
 		Importer: importerFunc(func(path string) (*types.Package, error) {
 			if need := u.needs[path]; need != nil {
 				return need.types, nil
 			}
+			if path == mend.Path && u.mender != nil {
+				return u.mender.StandIns, nil
+			}
 			return lookUp(c.dependencies, path)
 		}),
+		Error: func(err error) {
+			// An indented error is a further line of the one before it.
+			if mistake, ok := errors.AsType[types.Error](err); ok && !strings.HasPrefix(mistake.Msg, "\t") {
+				mistakes = append(mistakes, mistake)
+			}
+		},
 	}
 	u.info = newInfo(u.files)
-	var err error
-	if u.types, err = config.Check(u.path, c.prog.Fset, u.trees(), u.info); err != nil {
-		if checkable(u.goVersion) != u.goVersion {
-			err = withRemark(err, fmt.Sprintf("the module is for %s, and idemlint was built with %s", u.goVersion, newestLanguage))
-		}
-		u.fault = u.describe(err)
-	}
-}
-
-func withRemark(err error, remark string) error {
-	if mistyped, ok := errors.AsType[types.Error](err); ok {
-		mistyped.Msg += " (" + remark + ")"
-		return mistyped
-	}
-	return err
+	u.types, _ = config.Check(u.path, c.prog.Fset, u.trees(), u.info)
+	return mistakes
 }
 
 // newInfo sizes the tables by the length of the source, which spares most of their growth.

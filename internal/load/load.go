@@ -16,7 +16,7 @@ type Config struct {
 	Tags []string // build tags; by default those in GOFLAGS
 }
 
-// Load reads the module around cfg.Dir. A package that does not load is listed in Program.Broken, and is no error.
+// Load reads the module around cfg.Dir. What does not load is listed in Program.Broken, and is no error.
 func Load(ctx context.Context, cfg Config) (*Program, error) {
 	sources, err := Read(ctx, cfg)
 	if err != nil {
@@ -75,6 +75,9 @@ func (s *Sources) load(ctx context.Context, store cache.Cache, mode cgoMode) (*P
 		if u.foreign && u.fault == nil {
 			foreign = append(foreign, u.types)
 		}
+		if u.mender != nil {
+			foreign = append(foreign, u.mender.StandIns)
+		}
 	}
 	if err := prog.buildSSA(ctx, c.dependencies, foreign); err != nil {
 		return nil, err
@@ -91,6 +94,7 @@ func (p *Program) adopt(u *unit) {
 		p.Broken = append(p.Broken, *u.fault)
 		return
 	}
+	p.Broken = append(p.Broken, u.gaps...)
 	if u.foreign {
 		return
 	}

@@ -38,7 +38,7 @@ func expect(t *testing.T, prog *load.Program, loaded string, broken ...string) {
 	}
 	for _, fault := range prog.Broken {
 		file, _ := filepath.Rel(prog.Root, fault.File)
-		_, cause, _ := strings.Cut(fault.Reason, "not analysed: ")
+		_, cause, _ := strings.Cut(fault.Reason, ": ")
 		faults = append(faults, fmt.Sprintf("%s:%d: %s", filepath.ToSlash(file), fault.Line, cause))
 	}
 	slices.Sort(faults)
@@ -98,7 +98,7 @@ import _ "m/cycle/b"
 package b
 import _ "m/cycle/a"
 `)})
-	expect(t, prog, "m/good",
+	expect(t, prog, "m/good m/missing m/mistyped m/pattern m/cycle/a m/user",
 		"cycle/a/a.go:2: it imports m/cycle/b, which did not load",
 		"cycle/b/b.go:2: its import of m/cycle/a is part of a cycle",
 		"empty/a.go:1: expected 'package'",
@@ -106,8 +106,7 @@ import _ "m/cycle/a"
 		"mistyped/a.go:3: cannot use \"one\"",
 		"mixed/b.go:1: this file is in package two, and a.go in package one",
 		"pattern/a.go:2: cannot import net/...: it is not the path of a package",
-		"syntax/a.go:3: expected 'IDENT'",
-		"user/a.go:2: it imports m/mistyped, which did not load")
+		"syntax/a.go:3: expected 'IDENT'")
 	if !prog.Unsettled {
 		t.Error("a missing dependency may come later, but the program is settled")
 	}
@@ -263,7 +262,7 @@ package lib
 func Good() int { return 1 }
 func Bad() FromTheFuture
 `)
-	expect(t, mustLoad(t, load.Config{Dir: dir}), "m/spared", "hit/a.go:3: the type of")
+	expect(t, mustLoad(t, load.Config{Dir: dir}), "m/hit m/spared", "hit/a.go:3: the type of")
 }
 
 func TestModuleForANewerGo(t *testing.T) {
@@ -281,7 +280,7 @@ package novel
 import "strings"
 var N = strings.Novel
 `)})
-	expect(t, prog, "m/plain", "novel/a.go:3: undefined: strings.Novel (the module is for go1.999.0, and idemlint was built with go1.")
+	expect(t, prog, "m/novel m/plain", "novel/a.go:3: undefined: strings.Novel (the module is for go1.999.0, and idemlint was built with go1.")
 }
 
 func TestCgo(t *testing.T) {

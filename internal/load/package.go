@@ -7,7 +7,6 @@ import (
 	"go/build"
 	"go/scanner"
 	"go/token"
-	"go/types"
 	"io"
 	"io/fs"
 	"os"
@@ -123,25 +122,28 @@ func (p *sourcePackage) choose(selector build.Context, headers cache.Hasher) err
 }
 
 // describe places the first cause in err, which kept the package from loading.
-func (p *sourcePackage) describe(err error) *result.Unanalysed {
+func (p *sourcePackage) describe(err error) *result.Unanalysed { return p.faultAt(p.place(err)) }
+
+func (p *sourcePackage) place(err error) (token.Position, string) {
 	at, cause := token.Position{Filename: p.dir}, err.Error()
 	if len(p.files) > 0 {
 		at.Filename = p.files[0].name
 	}
 	if list, ok := errors.AsType[scanner.ErrorList](err); ok {
 		at, cause = list[0].Pos, list[0].Msg
-	} else if mistyped, ok := errors.AsType[types.Error](err); ok {
-		at, cause = mistyped.Fset.PositionFor(mistyped.Pos, p.usesCgo), mistyped.Msg
 	} else if mixed, ok := errors.AsType[*build.MultiplePackageError](err); ok {
 		at = token.Position{Filename: filepath.Join(p.dir, mixed.Files[1]), Line: 1}
 		cause = fmt.Sprintf("this file is in package %s, and %s in package %s", mixed.Packages[1], mixed.Files[0], mixed.Packages[0])
 	} else if unreadable, ok := errors.AsType[*fs.PathError](err); ok {
 		at, cause = token.Position{Filename: unreadable.Path}, unreadable.Err.Error()
 	}
-	return p.faultAt(at, cause)
+	return at, cause
 }
 
 func (p *sourcePackage) faultAt(at token.Position, cause string) *result.Unanalysed {
-	reason := fmt.Sprintf("package %s was not analysed: %s", p.path, strings.Join(strings.Fields(cause), " "))
-	return &result.Unanalysed{File: at.Filename, Line: at.Line, Reason: reason}
+	return gapAt(at, "package "+p.path+" was not analysed", cause)
+}
+
+func gapAt(at token.Position, loss, cause string) *result.Unanalysed {
+	return &result.Unanalysed{File: at.Filename, Line: at.Line, Reason: loss + ": " + strings.Join(strings.Fields(cause), " ")}
 }

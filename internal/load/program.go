@@ -19,7 +19,7 @@ type Program struct {
 	Packages []*Package   // those that loaded, dependencies first, in a stable order; no test files
 	// Imported holds the path of every package that the module imports, directly or not.
 	Imported map[string]bool
-	Broken   []result.Unanalysed // the packages that did not load, each with its cause
+	Broken   []result.Unanalysed // what did not load, or only in part, each with its cause
 	// Unsettled says that a dependency could not be had, so the same sources may load differently next time.
 	Unsettled bool
 

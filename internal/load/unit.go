@@ -7,6 +7,9 @@ import (
 	"go/token"
 	"go/types"
 	"slices"
+
+	"github.com/idemlint/idemlint/internal/mend"
+	"github.com/idemlint/idemlint/internal/result"
 )
 
 // unit is a source package on its way through one load.
@@ -18,6 +21,8 @@ type unit struct {
 	types   *types.Package
 	info    *types.Info
 	checked chan struct{}
+	mender  *mend.Mender        // nil for a package that needed no mending
+	gaps    []result.Unanalysed // what it lost, if it loaded in part
 }
 
 // order returns a unit for each package, each after those that it imports. An import that closes a cycle is a fault.

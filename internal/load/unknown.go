@@ -1,56 +1,57 @@
 package load
 
 import (
+	"cmp"
 	"go/ast"
 	"go/types"
 	"slices"
 	"strings"
+
+	"github.com/idemlint/idemlint/internal/mend"
 )
 
-// refuseUnknownTypes faults a package that uses something which a dependency left without a type. The type checker
-// lets that pass in silence, and the SSA builder panics on it.
-func (c *checker) refuseUnknownTypes(u *unit) error {
+// unknownUses finds where a package uses something which a dependency left without a type. The type checker lets that
+// pass in silence, and the SSA builder panics on it.
+func (c *checker) unknownUses(u *unit) ([]mend.Fault, error) {
 	var inexact, fakedC bool
 	for _, export := range c.exports {
 		inexact = inexact || export.Inexact
 		fakedC = fakedC || export.FakedC
 	}
-	if u.fault != nil || !inexact && !fakedC {
-		return nil
+	if !inexact && !fakedC {
+		return nil, nil
 	}
-	use := c.firstUnknown(u.info)
-	switch {
-	case use == nil:
-	case fakedC && c.mode == fakeC:
-		return errNeedsC
-	default:
-		u.fault = u.faultAt(c.prog.Fset.PositionFor(use.Pos(), u.usesCgo),
-			"the type of "+types.ExprString(use)+" is not known, because the package that declares it does not type-check")
+	var faults []mend.Fault
+	for _, use := range c.withoutTypes(u.info) {
+		faults = append(faults, mend.Fault{Pos: use.Pos(),
+			Cause: "the type of " + types.ExprString(use) + " is not known, because the package that declares it does not type-check"})
 	}
-	return nil
+	if len(faults) > 0 && fakedC && c.mode == fakeC {
+		return nil, errNeedsC
+	}
+	return faults, nil
 }
 
-func (c *checker) firstUnknown(info *types.Info) (first ast.Expr) {
-	note := func(expr ast.Expr) {
-		if first == nil || expr.Pos() < first.Pos() || expr.Pos() == first.Pos() && expr.End() < first.End() {
-			first = expr
-		}
-	}
+// withoutTypes returns the expressions in the order of the source, and strikes them from info.
+func (c *checker) withoutTypes(info *types.Info) (found []ast.Expr) {
 	verdicts := map[types.Object]bool{}
 	for use, object := range info.Uses {
 		if _, ok := verdicts[object]; !ok {
 			verdicts[object] = c.isUnknown(object)
 		}
 		if verdicts[object] {
-			note(use)
+			found = append(found, use)
 		}
 	}
 	for expr, typed := range info.Types {
-		if !typed.IsBuiltin() && typed.Type.Underlying() == types.Typ[types.Invalid] {
-			note(expr)
+		selector, _ := expr.(*ast.SelectorExpr)
+		if selector != nil && verdicts[info.Uses[selector.Sel]] || !typed.IsBuiltin() && typed.Type.Underlying() == types.Typ[types.Invalid] {
+			found = append(found, expr)
+			delete(info.Types, expr)
 		}
 	}
-	return first
+	slices.SortFunc(found, func(a, b ast.Expr) int { return int(cmp.Or(a.Pos()-b.Pos(), a.End()-b.End())) })
+	return found
 }
 
 func (c *checker) isUnknown(object types.Object) bool {
