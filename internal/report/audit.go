@@ -121,7 +121,7 @@ func (d auditDocument) Outcome() string {
 	switch {
 	case !d.Complete:
 		return "incomplete"
-	case slices.ContainsFunc(d.Operations, needsAttention):
+	case slices.ContainsFunc(d.Operations, result.Operation.NeedsAttention):
 		return "fail"
 	case d.Summary.Required == 0:
 		return "empty"
@@ -159,10 +159,6 @@ func operationCount(n int) string {
 	return fmt.Sprintf("%d operations", n)
 }
 
-func needsAttention(operation result.Operation) bool {
-	return operation.Unlisted || operation.Required && (operation.Status == result.Unguarded || operation.Status == result.Unverified)
-}
-
 // section is a heading of the audit with its operations.
 type section struct {
 	Title      string
@@ -184,7 +180,7 @@ func (d auditDocument) Sections() []section {
 	for _, operation := range slices.SortedStableFunc(slices.Values(d.Operations), byUrgency) {
 		home := &rest
 		switch {
-		case needsAttention(operation):
+		case operation.NeedsAttention():
 			home = &attention
 		case operation.Status == result.Exempt:
 			home = &exempt
