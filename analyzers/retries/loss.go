@@ -25,6 +25,7 @@ var (
 	openState    = regexp.MustCompile(`(?i)pending|retry|unknown|transient|temporar|queued|review|^new$`)
 	paymentTable = regexp.MustCompile(`pay|charge|transfer|withdraw|refund|disburse|wires?$|remit|melt|top_?up|transactions?$`)
 	notice       = regexp.MustCompile(`notif|webhook|callback|mail|sms|receipt|outbox|sync`)
+	undoes       = regexp.MustCompile(`(?i)refund|revers|void|cancel`)
 	refunds      = regexp.MustCompile(`(?i)refund|revers`)
 )
 
@@ -43,7 +44,7 @@ func lossesBy(run *model.Run, call, step *flow.Event) []loss {
 	givesBack := func(words string) { losses = append(losses, loss{where: step.Path, words: words}) }
 	switch {
 	case step.Verb == flow.Send:
-		if call.Verb != flow.Ask && step.Channel == flow.Payment && refunds.MatchString(step.Name) && !refunds.MatchString(call.Name) {
+		if call.Verb != flow.Ask && step.Channel == flow.Payment && refunds.MatchString(step.Name) && !undoes.MatchString(call.Name) {
 			givesBack("gives the money back with " + step.Name)
 		}
 	case !step.IsWrite() || step.Store == flow.Memory || step.IsLog():
