@@ -105,16 +105,24 @@ func splitByDialect(dir string, group []migration) []history {
 	own := map[Dialect]map[string]bool{}
 	named := make([]Dialect, len(group))
 	version := func(m migration) string { return digits.FindString(filepath.Base(m.file)) }
+	fizz := slices.ContainsFunc(group, func(m migration) bool { return m.isFizz() })
 	for i, m := range group {
-		if named[i] = namedDialect(filepath.Base(m.file)); named[i] != "" {
+		name := filepath.Base(m.file)
+		if fizz { // pop takes the dialect from after the first dot
+			_, name, _ = strings.Cut(name, ".")
+		}
+		if named[i] = namedDialect(name); named[i] != "" {
 			if own[named[i]] == nil {
 				own[named[i]] = map[string]bool{}
 			}
 			own[named[i]][version(m)] = true
 		}
 	}
-	if len(own) < 2 {
+	if len(own) == 0 || len(own) == 1 && !fizz {
 		return []history{{dir, spelledDialect(totalSpelling(group)), group}}
+	}
+	if fizz && own[PostgreSQL] == nil && slices.Contains(named, "") {
+		own[""] = nil // Fizz also runs on the databases that no file names
 	}
 	var all []history
 	for _, dialect := range slices.SortedFunc(maps.Keys(own), cmp.Compare) {

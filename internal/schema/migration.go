@@ -36,20 +36,17 @@ var (
 	// directive matches a comment with which goose, sql-migrate, dbmate or tern starts a half of a migration.
 	directive = regexp.MustCompile(`(?i)^--+\s*(?:(?:\+goose\s+|\+migrate\s+|migrate:)(up|down)\b|create above / drop (below))`)
 	sqlcQuery = regexp.MustCompile(`^(--|/\*)\s*name:\s*\w+\s+:\w+`)
-	fizzCall  = regexp.MustCompile(`(?m)^\s*(?:create_table|add_index|drop_index|add_column|rename_table)\(\s*"([^"]+)"`)
-
-	errFizz = errors.New("fizz migrations are not read")
 )
+
+func (m *migration) isFizz() bool { return strings.EqualFold(filepath.Ext(m.file), ".fizz") }
 
 func parseMigration(file, text string) migration {
 	m := migration{file: file}
-	text = upHalf(text)
 	var script sqltext.Script
-	if filepath.Ext(file) == ".fizz" {
-		for _, match := range fizzCall.FindAllStringSubmatchIndex(text, -1) {
-			script.Changes = append(script.Changes, sqltext.Change{Table: strings.ToLower(text[match[2]:match[3]]), Offset: match[2], Err: errFizz})
-		}
+	if m.isFizz() {
+		script = sqltext.ReadFizz(text)
 	} else {
+		text = upHalf(text)
 		script = sqltext.ReadScript(text)
 	}
 	m.add(script, text, result.Position{File: file, Line: 1, Column: 1})
