@@ -14,6 +14,7 @@ import (
 
 // libraries holds the outlines of the packages that the tests import.
 var libraries = map[string]string{
+	"fmt":                           "package fmt; func Sprintf(string, ...any) string { return `` }",
 	"time":                          "package time; type Time struct{ wall int }",
 	"gorm.io/gorm":                  "package gorm; type DeletedAt struct{ Valid bool }; func (DeletedAt) Value() {}; type Model struct{ ID uint `gorm:\"primarykey\"`; DeletedAt DeletedAt }",
 	"gorm.io/gorm/schema":           "package schema; type NamingStrategy struct{ TablePrefix string; SingularTable bool }",

@@ -45,7 +45,7 @@ func readSettings(prog *load.Program) *settings {
 		for _, file := range pkg.Files {
 			for _, decl := range file.Decls {
 				if method, ok := decl.(*ast.FuncDecl); ok && method.Name.Name == "TableName" && method.Body != nil {
-					s.readTableName(pkg, method)
+					s.readTableName(prog, pkg, method)
 				}
 			}
 			if configures {
@@ -56,18 +56,6 @@ func readSettings(prog *load.Program) *settings {
 		}
 	}
 	return s
-}
-
-// readTableName takes the method's last result, which is the default where an earlier one is conditional.
-func (s *settings) readTableName(pkg *load.Package, method *ast.FuncDecl) {
-	body := method.Body.List
-	if len(body) == 0 {
-		return
-	}
-	last, _ := body[len(body)-1].(*ast.ReturnStmt)
-	if function, ok := pkg.Info.Defs[method.Name].(*types.Func); ok && last != nil && len(last.Results) == 1 {
-		s.tableNames[function] = strings.NewReplacer(`"`, "", "`", "").Replace(text(pkg, last.Results[0]))
-	}
 }
 
 // text returns the constant string that e is, or nothing.
