@@ -235,18 +235,3 @@ func Of(b bool) Cond {
 	}
 	return False
 }
-
-// Size returns the number of nodes in c.
-func (s *Space) Size(c Cond) int {
-	seen := map[Cond]bool{}
-	var walk func(Cond)
-	walk = func(c Cond) {
-		if c >>= 1; c != 0 && !seen[c] {
-			seen[c] = true
-			walk(s.nodes[c].lo)
-			walk(s.nodes[c].hi)
-		}
-	}
-	walk(c)
-	return len(seen)
-}
