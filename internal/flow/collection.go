@@ -239,7 +239,9 @@ func (m *Machine) Get(v, key *Value, t types.Type) (*Value, cond.Cond) {
 	if found := m.lookUpConstant(v, key); found != nil {
 		return found, cond.True
 	}
-	entries, unknown := m.entries(v)
+	var entries []Entry
+	unknown := v
+	m.untangle(v, maxNilWork, func() { entries, unknown = m.entries(v) })
 	if !key.IsConstant() && len(entries) > maxJoined {
 		entries, unknown = nil, v
 	}

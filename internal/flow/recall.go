@@ -130,7 +130,7 @@ const (
 
 // untangle runs a test of v, and reports whether that kept within bounds. A value that once did not is not tried again.
 func (m *Machine) untangle(v *Value, work int, test func()) bool {
-	if m.frame == nil || m.fan != nil || v.Kind != Choice && v.Kind != Error {
+	if m.frame == nil || m.fan != nil || v.Kind != Choice && v.Kind != Error && v.Kind != Map {
 		test()
 		return true
 	}
