@@ -1,37 +1,45 @@
 package mutate
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"os/exec"
 	"slices"
+	"strings"
 
 	"github.com/idemlint/idemlint/internal/result"
 )
 
-const exitFindings = 3
+const (
+	exitIncomplete = 1
+	exitFindings   = 3
+)
+
+type report struct {
+	Findings []result.Finding `json:"findings"`
+	// loadErrors is what idemlint said of packages that it could not load whole.
+	loadErrors string
+}
 
 // lint runs the idemlint on PATH over the module in dir.
-func lint(ctx context.Context, dir string) ([]result.Finding, error) {
-	var stderr bytes.Buffer
+func lint(ctx context.Context, dir string) (report, error) {
+	var stderr strings.Builder
 	cmd := exec.CommandContext(ctx, "idemlint", "-format", "json", "./...")
 	cmd.Dir, cmd.Stderr = dir, &stderr
 	out, err := cmd.Output()
-	var exit *exec.ExitError
-	hasFindings := errors.As(err, &exit) && exit.ExitCode() == exitFindings
-	if err != nil && !hasFindings {
-		return nil, fmt.Errorf("idemlint: %w: %s", err, bytes.TrimSpace(stderr.Bytes()))
+	status, said := cmd.ProcessState.ExitCode(), strings.TrimSpace(stderr.String())
+	if err != nil && status != exitIncomplete && status != exitFindings {
+		return report{}, fmt.Errorf("idemlint: %w: %s", err, said)
 	}
-	var report struct {
-		Findings []result.Finding `json:"findings"`
+	var r report
+	if err := json.Unmarshal(out, &r); err != nil {
+		return report{}, fmt.Errorf("reading idemlint's report: %w: %s", err, said)
 	}
-	if err := json.Unmarshal(out, &report); err != nil {
-		return nil, fmt.Errorf("reading idemlint's report: %w", err)
+	if status == exitIncomplete {
+		r.loadErrors = said
 	}
-	return report.Findings, nil
+	return r, nil
 }
 
 // added describes the findings that were not there before. A fault that another check now reports is new.

@@ -9,8 +9,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-
-	"github.com/idemlint/idemlint/internal/result"
 )
 
 // Run removes each candidate in turn from a copy of the module, and prints what idemlint newly reports.
@@ -27,6 +25,11 @@ func Run(ctx context.Context, module fs.FS, candidates []Candidate, out io.Write
 	if err != nil {
 		return err
 	}
+	if before.loadErrors != "" {
+		if _, err := fmt.Fprintf(out, "the module loads only in part, which may hide findings:\n%s\n", before.loadErrors); err != nil {
+			return err
+		}
+	}
 	noticed := 0
 	for _, c := range candidates {
 		after, err := lintWithout(ctx, dir, c)
@@ -34,7 +37,9 @@ func Run(ctx context.Context, module fs.FS, candidates []Candidate, out io.Write
 			return fmt.Errorf("without %s: %w", c, err)
 		}
 		outcome := "no new finding"
-		if news := added(before, after); len(news) > 0 {
+		if after.loadErrors != before.loadErrors {
+			outcome = "not measured, as the removal broke the build"
+		} else if news := added(before.Findings, after.Findings); len(news) > 0 {
 			noticed++
 			outcome = "new: " + strings.Join(news, ", ")
 		}
@@ -47,15 +52,15 @@ func Run(ctx context.Context, module fs.FS, candidates []Candidate, out io.Write
 }
 
 // lintWithout lints the module with one candidate removed, and puts it back.
-func lintWithout(ctx context.Context, dir string, c Candidate) ([]result.Finding, error) {
+func lintWithout(ctx context.Context, dir string, c Candidate) (report, error) {
 	name := filepath.Join(dir, filepath.FromSlash(c.File))
 	original, err := os.ReadFile(name)
 	if err != nil {
-		return nil, err
+		return report{}, err
 	}
 	if err := os.WriteFile(name, []byte(c.removeFrom(string(original))), 0o600); err != nil {
-		return nil, err
+		return report{}, err
 	}
-	findings, err := lint(ctx, dir)
-	return findings, errors.Join(err, os.WriteFile(name, original, 0o600))
+	after, err := lint(ctx, dir)
+	return after, errors.Join(err, os.WriteFile(name, original, 0o600))
 }
