@@ -51,7 +51,8 @@ func nameThroughHelper(prog *load.Program, caller *load.Package, call *ast.CallE
 	if result == nil {
 		return ""
 	}
-	given, parameter := text(caller, call.Args[i]), helper.Signature().Params().At(i)
+	given := text(caller, call.Args[i])
+	pkg, result, parameter := handedOn(prog, pkg, result, helper.Signature().Params().At(i))
 	var joined strings.Builder
 	used, constant := false, true
 	for _, piece := range pieces(pkg, result) {
@@ -68,6 +69,30 @@ func nameThroughHelper(prog *load.Program, caller *load.Package, call *ast.CallE
 		return joined.String()
 	}
 	return given
+}
+
+// handedOn follows a result that only hands the parameter to another function of the module, and returns that one's.
+func handedOn(prog *load.Program, pkg *load.Package, result ast.Expr, parameter *types.Var) (*load.Package, ast.Expr, *types.Var) {
+	for range 4 {
+		call, ok := result.(*ast.CallExpr)
+		if !ok {
+			break
+		}
+		next := typeutil.StaticCallee(pkg.Info, call)
+		i := slices.IndexFunc(call.Args, func(arg ast.Expr) bool {
+			name, _ := arg.(*ast.Ident)
+			return pkg.Info.Uses[name] == parameter
+		})
+		if next == nil || i < 0 || i >= next.Signature().Params().Len() {
+			break
+		}
+		owner, declaration := declarationOf(prog, next)
+		if defaultResult(declaration) == nil {
+			break
+		}
+		pkg, result, parameter = owner, defaultResult(declaration), next.Signature().Params().At(i)
+	}
+	return pkg, result, parameter
 }
 
 // piece is a part of a string: an expression with its constant text, if any, or else a part of a format.

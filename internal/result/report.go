@@ -5,7 +5,7 @@ type Report struct {
 	// Result's findings are those that stand. Its Unanalysed includes Broken.
 	Result
 	Root       string       // the module's folder
-	Broken     []Unanalysed // the packages that did not load; a run with any is no all-clear
+	Broken     []Unanalysed // the packages and functions that did not load whole; a run with any is no all-clear
 	Silenced   []Silenced
 	Disabled   []string // the checks that the policy turns off
 	Provenance Provenance
