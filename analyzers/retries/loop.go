@@ -9,6 +9,7 @@ import (
 	"github.com/idemlint/idemlint/internal/cond"
 	"github.com/idemlint/idemlint/internal/flow"
 	"github.com/idemlint/idemlint/internal/model"
+	"github.com/idemlint/idemlint/internal/race"
 	"github.com/idemlint/idemlint/internal/result"
 )
 
@@ -36,7 +37,7 @@ func retriesOf(run *model.Run, call *flow.Event) []repetition {
 }
 
 func (r repetition) retries(run *model.Run, call *flow.Event) bool {
-	takesNewWork := func(e *flow.Event) bool { return e.Verb == flow.Receive || looksForWork(e) }
+	takesNewWork := func(e *flow.Event) bool { return e.Verb == flow.Receive || race.IsPoll(e) }
 	if slices.ContainsFunc(run.Events[r.begin:call.Seq], takesNewWork) {
 		return false
 	}

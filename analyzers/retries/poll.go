@@ -22,7 +22,7 @@ func isPoll(run *model.Run, e *flow.Event) bool {
 	namesRows := func(t flow.Test) bool {
 		return (t.Op == "=" || t.Op == "in") && t.Value.Has(flow.FromRow|flow.FromResponse)
 	}
-	return looksForWork(e) && !slices.ContainsFunc(e.Tests, namesRows) && !servesClient(run, e) && !run.RunsOnce(e)
+	return race.IsPoll(e) && !slices.ContainsFunc(e.Tests, namesRows) && !servesClient(run, e) && !run.RunsOnce(e)
 }
 
 // servesClient reports whether e is part of a route or an RPC.
@@ -31,26 +31,8 @@ func servesClient(run *model.Run, e *flow.Event) bool {
 	return op != nil && (op.Kind == result.Route || op.Kind == result.RPC)
 }
 
-// looksForWork is race.IsPoll, with a list of states taken for a state.
-func looksForWork(e *flow.Event) bool {
-	at := slices.IndexFunc(e.Tests, listsStates)
-	if at < 0 {
-		return race.IsPoll(e)
-	}
-	forOne := *e
-	forOne.Tests = slices.Clone(e.Tests)
-	forOne.Tests[at].Op, forOne.Tests[at].Value = "=", e.Tests[at].Value.Args[0]
-	return race.IsPoll(&forOne)
-}
-
-func listsStates(t flow.Test) bool {
-	return t.Op == "in" && len(t.Value.Args) > 0 && !slices.ContainsFunc(t.Value.Args, func(v *flow.Value) bool { return v == nil || !v.IsConstant() })
-}
-
-func isStateTest(t flow.Test) bool { return race.IsStateTest(t) || listsStates(t) }
-
 func stateTests(e *flow.Event) []flow.Test {
-	return slices.DeleteFunc(slices.Clone(e.Tests), func(t flow.Test) bool { return !isStateTest(t) })
+	return slices.DeleteFunc(slices.Clone(e.Tests), func(t flow.Test) bool { return !race.IsStateTest(t) })
 }
 
 func sameTest(a, b flow.Test) bool {

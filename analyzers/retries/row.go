@@ -175,7 +175,7 @@ func sweepOf(e *flow.Event) (sweep, bool) {
 	}
 	s := sweep{deletes: e.Verb == flow.Delete}
 	for _, test := range e.Tests {
-		if isStateTest(test) || test.Op == "notnull" {
+		if race.IsStateTest(test) || test.Op == "notnull" {
 			s.states = append(s.states, test)
 		}
 	}

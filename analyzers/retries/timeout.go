@@ -155,7 +155,7 @@ func (in *inspector) reportGivenUp(t *table) {
 	for _, row := range t.givenUp {
 		// A poll for failed rows alone may only tell of them; one that takes them with the pending rows tries them again.
 		takesUp := func(test flow.Test) bool {
-			return test.Column == row.column && listsStates(test) && !race.Fails(test, row.state) && slices.ContainsFunc(test.Value.Args, isOpen)
+			return test.Column == row.column && race.ListsStates(test) && !race.Fails(test, row.state) && slices.ContainsFunc(test.Value.Args, isOpen)
 		}
 		if !slices.ContainsFunc(slices.Concat(t.polled...), takesUp) {
 			in.model.Report(row.finding)

@@ -38,11 +38,16 @@ func (e *Event) IsEffect() bool {
 func (e *Event) Accumulated() []string {
 	var columns []string
 	for _, set := range slices.Concat(e.Sets, e.Merges) {
-		if (set.Sign != 0 || e.Verb != Insert && set.Base(e) != nil) && (e.Listed || !IsTally(set.Column)) {
+		if (set.Sign != 0 || e.Verb != Insert && set.Base(e) != nil) && (e.Listed || !IsTally(set.Column)) && !(set.Sign < 0 && e.holdsSet(set.Column)) {
 			columns = append(columns, set.Column)
 		}
 	}
 	return columns
+}
+
+// holdsSet reports whether the column is JSON, from which a member can be taken twice without harm.
+func (e *Event) holdsSet(column string) bool {
+	return e.Schema != nil && e.Schema.Column(column) != nil && e.Schema.Column(column).Type == "jsonb"
 }
 
 // Base returns the read whose value of the same column the assignment adds to or takes from, or nil.

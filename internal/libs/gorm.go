@@ -6,6 +6,7 @@ import (
 
 	"github.com/idemlint/idemlint/internal/callgraph"
 	"github.com/idemlint/idemlint/internal/flow"
+	"github.com/idemlint/idemlint/internal/orm"
 )
 
 const gormV1 = "github.com/jinzhu/gorm"
@@ -136,5 +137,20 @@ func gormGenericRule(l *Library, callee *callgraph.Callee) *Rule {
 		}
 		q, err := l.gormRun(c, c.Recv, c.Name(), args)
 		return c.Return(err, q.affected())
+	}}
+}
+
+// tableNameRule gives a model's TableName, where that is worked out at run time, the name that the model itself has.
+func tableNameRule(l *Library, callee *callgraph.Callee) *Rule {
+	sig := callee.Obj.Signature()
+	if !callee.Own || callee.Name != "TableName" || sig.Recv() == nil || types.IsInterface(sig.Recv().Type()) || sig.Params().Len() > 0 {
+		return nil
+	}
+	return &Rule{Partial: true, Meaning: func(c *flow.Call) *flow.Value {
+		name := c.Proceed()
+		if model := l.mapper.Of(orm.GORM, sig.Recv().Type()); !name.IsConstant() && model != nil && model.Table != "" {
+			return flow.String(model.Table)
+		}
+		return name
 	}}
 }

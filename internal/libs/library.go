@@ -87,7 +87,7 @@ func (l *Library) libraryRule(callee *callgraph.Callee) *Rule {
 	if rule := l.Rule(pkg, callee); rule != nil {
 		return rule
 	}
-	if rule := firstRule(l, callee, entRule, boilerModelRule, rpcRule); rule != nil || callee.Own {
+	if rule := firstRule(l, callee, entRule, boilerModelRule, rpcRule, tableNameRule); rule != nil || callee.Own {
 		return rule
 	}
 	for path := pkg; ; path = path[:strings.LastIndexByte(path, '/')] {

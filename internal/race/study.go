@@ -176,9 +176,14 @@ func IsStateTest(t flow.Test) bool {
 	case "null":
 		return true
 	case "=", "in", "<>":
-		return len(flow.Sources(t.Value)) == 0
+		return ListsStates(t) || len(flow.Sources(t.Value)) == 0
 	}
 	return false
+}
+
+// ListsStates reports whether the test is that a column is one of several constants.
+func ListsStates(t flow.Test) bool {
+	return t.Op == "in" && len(t.Value.Args) > 0 && !slices.ContainsFunc(t.Value.Args, func(v *flow.Value) bool { return v == nil || !v.IsConstant() })
 }
 
 // ReadsFrom reports whether v comes from what e read.
