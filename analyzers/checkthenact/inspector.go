@@ -68,6 +68,9 @@ func (in *inspector) Inspect(run *model.Run) {
 }
 
 func (p pair) check() {
+	if p.write.Verb == flow.Insert && p.Meets(p.path, p.read.Missed) && !p.OnlyIfMissed(p.path, p.read) {
+		p.path = p.withoutUnreadRows()
+	}
 	switch {
 	case p.read.Sums:
 		p.checkSum()
@@ -76,6 +79,21 @@ func (p pair) check() {
 	case p.read.Verb == flow.Read && (p.write.Verb != flow.Insert || p.write.Conflict == flow.Overwrite) && race.SameRow(p.read, p.write) && p.Meets(p.path, p.read.Missed.Not()):
 		p.checkUpdate()
 	}
+}
+
+// withoutUnreadRows returns the path, less the ways on which a row was found and its getter still failed, if then
+// only a miss is left. Code that takes any error for "not there" means the look-up to decide.
+func (p pair) withoutUnreadRows() cond.Cond {
+	path, decider := p.path, p.decider()
+	for f := p.read.Frame; f != decider && f != nil; f = f.Caller.Frame {
+		if err := f.Error(p.Machine); err != nil {
+			path = p.And(path, p.Or(p.read.Missed, p.IsNil(err)))
+		}
+	}
+	if p.OnlyIfMissed(path, p.read) {
+		return path
+	}
+	return p.path
 }
 
 // isReadThrough reports whether the read is of a cache in front of a table: the function that makes it asks the

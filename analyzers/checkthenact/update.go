@@ -117,7 +117,8 @@ var notSecret = regexp.MustCompile(`_id$|^(name|email|currency|country|zip|posta
 // isRemoval reports whether the write only takes a row out of sight. To do that twice, with what goes with it, is ordinary.
 func (p pair) isRemoval(column string) bool {
 	if p.write.Verb == flow.Delete {
-		return !(race.IsPoll(p.read) && (p.read.Many || p.read.Poller() != nil)) && !slices.ContainsFunc(p.Effects, func(e *flow.Event) bool {
+		takesWork := race.IsPoll(p.read) && (p.read.Many || p.read.Poller() != nil)
+		return !takesWork && !slices.ContainsFunc(p.Effects, func(e *flow.Event) bool {
 			return e.Seq > p.read.Seq && movesMoney(e) && p.OnlyIfFound(p.Together(p.read, e), p.read) && race.ReadsFrom(amountsOf(e), p.read)
 		})
 	}

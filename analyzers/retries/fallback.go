@@ -30,7 +30,7 @@ func isFallback(made flow.Place, use *flow.Event, mixed bool) bool {
 		for _, before := range block.Preds {
 			// A branch that also holds the call may be about anything, such as a charge that has no id yet.
 			alone := at.Frame != common || used.Site == nil || !block.Dominates(used.Site.Block())
-			if empty := emptyOn(before, block); empty != nil && (alone && !mixed || isNamedAsKey(empty) && !(mixed && mixesIn(at))) {
+			if empty := emptyOn(before, block); empty != nil && (alone && !mixed || isNamedAsKey(empty) && (!mixed || !mixesIn(at))) {
 				return true
 			}
 		}

@@ -207,7 +207,7 @@ func (m *Machine) worthEntering(fn *callgraph.Func, args []*Value) bool {
 // onlyChecks reports whether fn gives only a yes, a no or a complaint about things that no access has yielded.
 func (m *Machine) onlyChecks(fn *callgraph.Func, args []*Value) bool {
 	results := fn.SSA.Signature.Results()
-	if results.Len() != 1 || !isBasic(results.At(0).Type(), types.IsBoolean) && !(IsError(results.At(0).Type()) && returnsNil(fn.SSA)) {
+	if results.Len() != 1 || !isBasic(results.At(0).Type(), types.IsBoolean) && (!IsError(results.At(0).Type()) || !returnsNil(fn.SSA)) {
 		return false
 	}
 	return !slices.ContainsFunc(args, func(v *Value) bool {

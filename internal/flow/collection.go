@@ -4,6 +4,8 @@ import (
 	"go/types"
 	"slices"
 
+	"golang.org/x/tools/go/ssa"
+
 	"github.com/idemlint/idemlint/internal/cond"
 )
 
@@ -164,6 +166,18 @@ func (m *Machine) elementAddress(slice, index *Value) *Value {
 		return c.address()
 	}
 	return m.unknownCell(id, nil, m.oneOf(elements, slice)).address()
+}
+
+// storeSomewhere keeps a character that is stored at an unknown place in a text of known length, as its first.
+func (m *Machine) storeSomewhere(store *ssa.Store) {
+	at, ok := store.Addr.(*ssa.IndexAddr)
+	if !ok || !isBasic(store.Val.Type(), types.IsInteger) || m.Narrow(m.get(at.Index)).IsConstant() {
+		return
+	}
+	slice := m.Narrow(m.sliceOf(m.get(at.X), at.X.Type()))
+	if n, known := slice.length(); known && n > 0 {
+		m.Store(m.elementAddress(slice, zeroInt), m.get(store.Val))
+	}
 }
 
 const maxJoined = 24

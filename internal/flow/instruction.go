@@ -30,6 +30,7 @@ func (m *Machine) execute(instrs []ssa.Instruction) {
 			m.set(instr, m.evaluate(instr))
 		case *ssa.Store:
 			m.Store(m.get(instr.Addr), m.get(instr.Val))
+			m.storeSomewhere(instr)
 		case *ssa.If:
 			m.branch(instr)
 		case *ssa.Jump:

@@ -43,10 +43,10 @@ func IsPerAttempt(v *flow.Value) bool {
 }
 
 func givesAttemptID(callee *callgraph.Callee) bool {
-	switch {
-	case callee.Name == "Header":
+	switch callee.Name {
+	case "Header":
 		return callee.Recv == "ResponseWriter" || callee.Recv == "Response"
-	case callee.Name == "Incr":
+	case "Incr":
 		return strings.Contains(callee.Pkg, "redis")
 	}
 	return Set("GetReqID TraceID SpanID GetRespHeader GetRetryCount").Has(callee.Name) || strings.HasSuffix(callee.Pkg, "/requestid")

@@ -36,13 +36,12 @@ type Extension interface {
 // Library implements flow.Library and callgraph.Classifier.
 type Library struct {
 	Extension
-	graph   *callgraph.Graph
-	schema  *schema.Schema
-	mapper  *orm.Mapper
-	policy  *policy.Policy
-	rules   sync.Map // *callgraph.Callee to *Rule
-	layouts sync.Map // *orm.Model to *layout
-	facts   func() moduleFacts
+	graph  *callgraph.Graph
+	schema *schema.Schema
+	mapper *orm.Mapper
+	policy *policy.Policy
+	rules  sync.Map // *callgraph.Callee to *Rule
+	facts  func() moduleFacts
 }
 
 // New returns the meanings of library calls for one module.

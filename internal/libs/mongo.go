@@ -216,12 +216,12 @@ func (l *Library) mongoFinish(c *flow.Call) *flow.Value {
 	q := l.newQuery(c.Machine, mongoVerbs[name], contextValue(c.Machine, c.Context(), mongoSessionKey), viaMongo, orm.BSON)
 	q.from(collectionName(c))
 	set := func(field string, v *flow.Value) { q.set(field, v, 0) }
-	switch {
-	case name == "InsertOne":
+	switch name {
+	case "InsertOne":
 		q.document(args[0], set)
-	case name == "InsertMany":
+	case "InsertMany":
 		q.document(first(q.flatten(args[:1])), set)
-	case name == "UpdateByID":
+	case "UpdateByID":
 		q.where("_id", "=", args[0])
 	default:
 		q.mongoFilter(args[0])

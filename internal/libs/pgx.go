@@ -37,11 +37,27 @@ func pgxRule(l *Library, callee *callgraph.Callee) *Rule {
 		return acts(func(c *flow.Call) *flow.Value {
 			q := l.newQuery(c.Machine, flow.Insert, c.Recv, viaPGX, orm.DB)
 			q.from(strings.Join(q.names(c.Spread()[:1]), "."))
-			q.Partial = true
+			q.setCopied(q.names(c.Spread()[1:2]), c.Spread()[2].Unboxed())
 			return c.Return(q.run(c).err())
 		})
+	case "CopyFromRows":
+		return computes(func(c *flow.Call) *flow.Value { return c.Arg(0) })
 	}
 	return nil
+}
+
+// setCopied takes the last of the rows that are copied to stand for all, if its values can be told apart.
+func (q *query) setCopied(columns []string, rows *flow.Value) {
+	var values []flow.Element
+	if all := q.Elements(rows); len(all) > 0 {
+		values = q.Elements(all[len(all)-1].Value)
+	}
+	if q.Partial = len(columns) == 0 || len(values) != len(columns); q.Partial {
+		return
+	}
+	for i, column := range columns {
+		q.set(column, values[i].Value, 0)
+	}
 }
 
 func collectRows(c *flow.Call) *flow.Value {

@@ -119,7 +119,7 @@ func (r *rewriter) assignment(s *ast.AssignStmt) {
 		switch {
 		case r.waits(target):
 			return
-		case r.typeOf(target) != nil && !(operates && r.isLoose(target)):
+		case r.typeOf(target) != nil && (!operates || !r.isLoose(target)):
 			r.mendParts(target)
 		default:
 			s.Lhs[i], s.Tok = r.scratch(target.Pos(), anyType), token.ASSIGN
