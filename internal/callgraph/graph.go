@@ -77,7 +77,7 @@ type Graph struct {
 	built      bool
 
 	converted      typeutil.Map // the types that are converted to interfaces
-	candidates     map[string][]candidate
+	candidates     map[methodShape][]candidate
 	convertedNames map[string]bool
 	stores         map[types.Object][]ssa.Value // what is stored in each field and global that holds a function or a library's object
 	texts          map[*types.Var]*ssa.Const
@@ -96,7 +96,7 @@ func New(program *load.Program) *Graph {
 		Program:        program,
 		own:            map[*types.Package]bool{},
 		files:          map[*token.File]fileKind{},
-		candidates:     map[string][]candidate{},
+		candidates:     map[methodShape][]candidate{},
 		convertedNames: map[string]bool{},
 		stores:         map[types.Object][]ssa.Value{},
 		texts:          map[*types.Var]*ssa.Const{},

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"golang.org/x/tools/go/ssa"
+	"golang.org/x/tools/go/types/typeutil"
 )
 
 // Target is one method that a call through an interface may reach.
@@ -69,9 +70,30 @@ func (g *Graph) addCandidate(t types.Type, converted bool) {
 		return
 	}
 	for method := range g.Program.SSA.MethodSets.MethodSet(t).Methods() {
-		name := method.Obj().Name()
-		g.candidates[name] = append(g.candidates[name], candidate{t, converted})
+		shape := shapeOf(method.Obj())
+		g.candidates[shape] = append(g.candidates[shape], candidate{t, converted})
 	}
+}
+
+// methodShape is equal for a method of an interface and the methods that implement it.
+type methodShape struct {
+	name      string
+	signature uint32
+}
+
+func shapeOf(method types.Object) methodShape {
+	return methodShape{method.Name(), typeutil.MakeHasher().Hash(method.Type())}
+}
+
+// candidatesFor returns the types that have the interface's rarest method. Many have a Get, and few have all.
+func (g *Graph) candidatesFor(iface *types.Interface) []candidate {
+	var fewest []candidate
+	for i := range iface.NumMethods() {
+		if some := g.candidates[shapeOf(iface.Method(i))]; i == 0 || len(some) < len(fewest) {
+			fewest = some
+		}
+	}
+	return fewest
 }
 
 // Targets returns what a call of method on an unknown value of an interface type may reach: the types that the
@@ -94,7 +116,7 @@ func (g *Graph) Targets(receiver types.Type, method *types.Func) []Target {
 
 func (g *Graph) implementations(iface *types.Interface, method *types.Func, converted bool) []Target {
 	var targets []Target
-	for _, c := range g.candidates[method.Name()] {
+	for _, c := range g.candidatesFor(iface) {
 		if c.converted != converted || !types.Implements(c.typ, iface) {
 			continue
 		}
