@@ -97,10 +97,18 @@ func (m *Machine) part(c *cell, t types.Type, i int) *cell {
 }
 
 func partType(t types.Type, i int) types.Type {
-	if s, ok := t.Underlying().(*types.Struct); ok {
-		return s.Field(i).Type()
+	if field := fieldAt(t, i); field != nil {
+		return field.Type()
 	}
 	return Elem(t)
+}
+
+// fieldAt returns field i of t, or nil. After an unsafe conversion, a cell can have more parts than its type.
+func fieldAt(t types.Type, i int) *types.Var {
+	if s, ok := t.Underlying().(*types.Struct); ok && i < s.NumFields() {
+		return s.Field(i)
+	}
+	return nil
 }
 
 func (m *Machine) read(c *cell) *Value {
@@ -247,8 +255,8 @@ func (m *Machine) fieldAddress(p *Value, t types.Type, i int) *Value {
 
 // isLibraryPart reports whether field i of t is a library's embedded field, which stands for the same object as t.
 func (m *Machine) isLibraryPart(t types.Type, i int) bool {
-	s, ok := t.Underlying().(*types.Struct)
-	return ok && s.Field(i).Embedded() && !m.Graph.Owns(s.Field(i).Pkg())
+	field := fieldAt(t, i)
+	return field != nil && field.Embedded() && !m.Graph.Owns(field.Pkg())
 }
 
 // FieldOf returns field or element i of v, a struct or array of type t.
@@ -268,11 +276,10 @@ func (m *Machine) FieldOf(v *Value, t types.Type, i int) *Value {
 			return column
 		}
 	}
-	s, ok := t.Underlying().(*types.Struct)
-	if !ok {
+	field := fieldAt(t, i)
+	if field == nil {
 		return Part(v, strconv.Itoa(i), Elem(t))
 	}
-	field := s.Field(i)
 	if v.Object != nil {
 		if known := v.Object.Field(field.Name()); known != nil {
 			return known
