@@ -179,6 +179,9 @@ func (m *Machine) runHeader(code *loopCode, ranges bool) (known, quiet bool) {
 	if test, ok := body[len(body)-1].(*ssa.If); ok && ranges {
 		known = m.get(test.Cond) == truth && m.rangesOverKnown(header)
 	}
+	if ranges && !known {
+		m.blurFlags(code)
+	}
 	return known, tests && len(m.events) == events
 }
 
@@ -197,7 +200,7 @@ func (m *Machine) rangesOverKnown(header *ssa.BasicBlock) bool {
 	return false
 }
 
-// blurCounters makes the loop's numbers stand for any turn, once its condition has seen their first values.
+// blurCounters makes the loop's numbers and flags stand for any turn, once its condition has seen their first values.
 func (m *Machine) blurCounters(code *loopCode) {
 	f := m.frame
 	for _, instr := range code.header.Instrs {
@@ -205,9 +208,32 @@ func (m *Machine) blurCounters(code *loopCode) {
 			f.registers[f.code.slots[phi]] = m.blur(m.get(phi))
 		}
 	}
+	m.blurFlags(code)
 	for _, addr := range code.counters {
 		m.Store(m.get(addr), m.blur(m.Load(m.get(addr))))
 	}
+}
+
+func (m *Machine) blurFlags(code *loopCode) {
+	for _, instr := range code.header.Instrs {
+		if phi, ok := instr.(*ssa.Phi); ok && code.branchesOn(phi) {
+			m.frame.registers[m.frame.code.slots[phi]] = Truth(m.Toss())
+		}
+	}
+}
+
+// branchesOn reports whether the loop's body, and not its condition, branches on the flag.
+func (code *loopCode) branchesOn(flag *ssa.Phi) bool {
+	inBody := false
+	for _, use := range *flag.Referrers() {
+		if _, branch := use.(*ssa.If); branch && code.blocks[use.Block()] {
+			if slices.ContainsFunc(use.Block().Succs, func(next *ssa.BasicBlock) bool { return !code.blocks[next] }) {
+				return false
+			}
+			inBody = true
+		}
+	}
+	return inBody
 }
 
 func (m *Machine) blur(first *Value) *Value {
