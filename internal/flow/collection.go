@@ -171,13 +171,18 @@ func (m *Machine) elementAddress(slice, index *Value) *Value {
 // storeSomewhere keeps a character that is stored at an unknown place in a text of known length, as its first.
 func (m *Machine) storeSomewhere(store *ssa.Store) {
 	at, ok := store.Addr.(*ssa.IndexAddr)
-	if !ok || !isBasic(store.Val.Type(), types.IsInteger) || m.Narrow(m.get(at.Index)).IsConstant() {
+	if !ok || !isCharacter(store.Val.Type()) || m.Narrow(m.get(at.Index)).IsConstant() {
 		return
 	}
 	slice := m.Narrow(m.sliceOf(m.get(at.X), at.X.Type()))
 	if n, known := slice.length(); known && n > 0 {
 		m.Store(m.elementAddress(slice, zeroInt), m.get(store.Val))
 	}
+}
+
+func isCharacter(t types.Type) bool {
+	basic, ok := t.(*types.Basic)
+	return ok && (basic.Kind() == types.Byte || basic.Kind() == types.Rune)
 }
 
 const maxJoined = 24
