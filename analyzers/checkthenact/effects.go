@@ -12,13 +12,13 @@ import (
 
 // dependents returns the effects after the read, other than the write, that go with the write and that decided says
 // the read decides; the gravest first. One that is incidental, or that a claim or a key makes safe, is left out.
-func (p pair) dependents(decided func(path cond.Cond) bool) []*flow.Event {
+func (p pair) dependents(decided func(*flow.Event) bool) []*flow.Event {
 	var effects []*flow.Event
 	for _, e := range p.Effects {
 		if e.Seq <= p.read.Seq || e == p.write || !p.Meets(p.path, p.Reached(e)) {
 			continue
 		}
-		if !p.isIncidental(e) && decided(p.Together(p.read, e)) && !p.isSafe(e) {
+		if !p.isIncidental(e) && decided(e) && !p.isSafe(e) {
 			effects = append(effects, e)
 		}
 	}

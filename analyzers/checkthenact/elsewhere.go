@@ -99,9 +99,9 @@ func (in *inspector) reportWriteBacks() {
 	}
 }
 
-func (p pair) noteHandOff(f model.Finding, name string, repeats bool) {
+func (p pair) noteHandOff(f model.Finding, name string) {
 	set := p.write.Assigned(name)
-	if repeats || set == nil || set.Value.Kind != flow.Const {
+	if set == nil || set.Value.Kind != flow.Const {
 		return
 	}
 	f.Message = fmt.Sprintf("two requests can both pass the test of %s; the slower one then sets the row back to %s, and the poller acts on it again", f.Subject, set.Value.Name)

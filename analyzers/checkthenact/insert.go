@@ -1,11 +1,13 @@
 package checkthenact
 
 import (
+	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
-	"github.com/idemlint/idemlint/internal/cond"
 	"github.com/idemlint/idemlint/internal/flow"
 	"github.com/idemlint/idemlint/internal/race"
 	"github.com/idemlint/idemlint/internal/result"
@@ -15,7 +17,7 @@ import (
 // checkInsert judges a write that is made because the read found nothing.
 func (p pair) checkInsert() {
 	if p.isLocked() || p.isRepeated(func(again pair) bool {
-		return race.Records(again.read, p.write) && (p.OnlyIfMissed(again.path, again.read) || again.isLocked() && p.write.Conflict == flow.Overwrite)
+		return race.Records(again.read, p.write) && (again.isOnlyIfAbsent(again.path) || again.isLocked() && p.write.Conflict == flow.Overwrite)
 	}) {
 		return
 	}
@@ -23,7 +25,10 @@ func (p pair) checkInsert() {
 	if len(columns) == 0 {
 		columns = race.Columns(p.read.Tests)
 	}
-	effects := p.dependents(func(path cond.Cond) bool { return p.OnlyIfMissed(path, p.read) })
+	effects := p.dependents(p.needsAbsence)
+	if p.isThrottle(effects) {
+		return
+	}
 	if effect := p.early(effects); effect != nil && !p.isCache(effect) {
 		p.reportLate(effect, columns...)
 		return
@@ -41,6 +46,15 @@ func (p pair) checkInsert() {
 	case race.KeysKnown(p.write) || !p.isHandled():
 		p.reportMissingKey(columns)
 	}
+}
+
+var stampColumn = regexp.MustCompile(`^(created?|updated?|inserted|sent|requested)(_at|_on|_time)$`)
+
+// isThrottle reports whether the read looks only at recent rows, to space out something that costs no money.
+// Such a limit is meant to be rough, and no unique key could stand for it.
+func (p pair) isThrottle(effects []*flow.Event) bool {
+	isRecent := func(t flow.Test) bool { return (t.Op == ">" || t.Op == ">=") && stampColumn.MatchString(t.Column) }
+	return slices.ContainsFunc(p.read.Tests, isRecent) && !p.write.HoldsAmounts() && !slices.ContainsFunc(effects, movesMoney)
 }
 
 // isCache reports whether the write only keeps what another read, or the call that is the effect, returned.
@@ -167,16 +181,27 @@ func (p pair) statePredicate(keys []flow.Test) string {
 		case test.Maybe || slices.Contains(race.Columns(keys), test.Column):
 		case test.Op == "null":
 			conditions = append(conditions, test.Column+" IS NULL")
-		case (test.Op == "=" || test.Op == "<>") && test.Value.Kind == flow.Const:
-			value := test.Value.Name
-			if _, text := test.Value.Text(); text {
-				value = "'" + strings.ReplaceAll(value, "'", "''") + "'"
-			}
-			conditions = append(conditions, test.Column+" "+test.Op+" "+value)
+		case (test.Op == "=" || test.Op == "<>") && test.Value.IsConstant():
+			conditions = append(conditions, test.Column+" "+test.Op+" "+sqlLiteral(test.Value))
+		}
+	}
+	if !p.OnlyIfMissed(p.path, p.read) {
+		for _, set := range p.Demand(p.read, p.path).Stoppers(p.write) {
+			conditions = append(conditions, set.Column+" = "+sqlLiteral(set.Value))
 		}
 	}
 	if len(conditions) == 0 {
 		return ""
 	}
 	return " WHERE " + strings.Join(conditions, " AND ")
+}
+
+func sqlLiteral(v *flow.Value) string {
+	if text, ok := v.Text(); ok {
+		return "'" + strings.ReplaceAll(text, "'", "''") + "'"
+	}
+	if v = v.Unboxed(); v.Kind == flow.Bool {
+		return strconv.FormatBool(!v.IsZero())
+	}
+	return cmp.Or(v.Name, "NULL")
 }

@@ -1,6 +1,7 @@
 package checkthenact
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -60,7 +61,7 @@ func (in *inspector) Inspect(run *model.Run) {
 			if read.Verb != flow.Read && (read.Verb != flow.Update || write.Verb != flow.Insert) || !race.SameTable(read, write) {
 				continue
 			}
-			if p := (pair{run, in, read, write, run.Together(read, write)}); p.path != cond.False && !p.isReadThrough() {
+			if p := (pair{run, in, read, write, run.Together(read, write)}); p.path != cond.False && !p.isReadThrough() && !p.readsOwnRow() {
 				p.check()
 			}
 		}
@@ -74,11 +75,31 @@ func (p pair) check() {
 	switch {
 	case p.read.Sums:
 		p.checkSum()
-	case p.RecordsInTheEnd(p.read, p.write) && (p.OnlyIfMissed(p.path, p.read) || p.write.Conflict != flow.Refuse && p.checkLateRecord()):
+	case p.RecordsInTheEnd(p.read, p.write) && (p.isOnlyIfAbsent(p.path) || p.write.Conflict != flow.Refuse && p.checkLateRecord()):
 		p.checkInsert()
 	case p.read.Verb == flow.Read && (p.write.Verb != flow.Insert || p.write.Conflict == flow.Overwrite) && race.SameRow(p.read, p.write) && p.Meets(p.path, p.read.Missed.Not()):
 		p.checkUpdate()
 	}
+}
+
+// isOnlyIfAbsent reports whether the path is taken only while the row that the write inserts is not there: the read
+// finds nothing, or only a row in some other state.
+func (p pair) isOnlyIfAbsent(path cond.Cond) bool {
+	if p.OnlyIfMissed(path, p.read) {
+		return true
+	}
+	isLookUp := p.read.Verb == flow.Read && p.read.Store == flow.Database && !p.read.Many && p.write.Conflict == flow.Refuse
+	return isLookUp && p.Meets(path, p.read.Missed) && len(p.Demand(p.read, path).Stoppers(p.write)) > 0
+}
+
+func (p pair) needsAbsence(e *flow.Event) bool { return p.isOnlyIfAbsent(p.Together(p.read, e)) }
+
+// readsOwnRow reports whether the read's key was made up in this run, so that no other run has it.
+func (p pair) readsOwnRow() bool {
+	return slices.ContainsFunc(race.Keys(p.read), func(key flow.Test) bool {
+		isMadeUp := func(alt flow.Alternative) bool { return alt.Has(flow.FromSerial) && alt.Unboxed().Kind == flow.Column }
+		return key.Value.Has(flow.FromSerial) && !slices.ContainsFunc(p.AlternativesUnder(p.path, key.Value), func(alt flow.Alternative) bool { return !isMadeUp(alt) })
+	})
 }
 
 // withoutUnreadRows returns the path, less the ways on which a row was found and its getter still failed, if then
@@ -139,6 +160,15 @@ func (p pair) finding(check string, columns ...string) model.Finding {
 	f := p.Model.NewFinding(check, p.write.Toward(p.read.Place), subject)
 	f.Key, f.Rank = p.write.Table, slices.Index(ranks, check)
 	return f
+}
+
+// fault names the code that is wrong: the read, its tests of the column, the write and the effect.
+func (p pair) fault(column string, effect *flow.Event) string {
+	var name strings.Builder
+	for _, place := range append(p.Demand(p.read, p.path).Places(column), p.read.Place, p.write.Place, effect.Place) {
+		fmt.Fprint(&name, place.Written().Pos(), " ")
+	}
+	return name.String() + column
 }
 
 // Finish implements model.Inspector.

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/idemlint/idemlint/internal/cond"
 	"github.com/idemlint/idemlint/internal/flow"
 	"github.com/idemlint/idemlint/internal/race"
 	"github.com/idemlint/idemlint/internal/result"
@@ -12,7 +11,7 @@ import (
 
 // checkLateRecord covers a key that is stored again whether or not it was found. It leaves nothing more to check.
 func (p pair) checkLateRecord() bool {
-	effect := p.early(p.dependents(func(path cond.Cond) bool { return p.OnlyIfMissed(path, p.read) }))
+	effect := p.early(p.dependents(p.needsAbsence))
 	if effect != nil && !p.isCache(effect) && !p.isLocked() {
 		p.reportLate(effect, race.Columns(race.OwnKeys(p.read))...)
 	}
@@ -30,6 +29,9 @@ func (p pair) reportLate(effect *flow.Event, columns ...string) {
 		p.Note(p.read.Place, "looked up here: "+what),
 		p.Note(effect.Place, "the effect is here: it "+effect.Describe()),
 		p.Note(p.write.Place, "recorded only here"),
+	}
+	if p.write.Verb == flow.Update {
+		f.Fault = p.fault(columns[0], effect)
 	}
 	switch {
 	case p.write.Store == flow.Redis:

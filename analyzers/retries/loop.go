@@ -124,7 +124,7 @@ func isSize(v *flow.Value) bool {
 		return !history.MatchString(v.Args[0].Name)
 	}
 	name := strings.ToLower(v.Name)
-	return (v.Kind == flow.Column || v.Kind == flow.Field) && amountColumn.MatchString(name) && !history.MatchString(name)
+	return (v.Kind == flow.Column || v.Kind == flow.Field) && flow.IsAmount(name) && !history.MatchString(name)
 }
 
 // history matches the names of records of earlier attempts; an entry of a map, such as a header, has none of its own.

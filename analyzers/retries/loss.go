@@ -70,9 +70,9 @@ func pays(run *model.Run, call *flow.Event) bool {
 
 func isPayment(run *model.Run, call, write *flow.Event) bool {
 	if paymentTable.MatchString(write.Table) {
-		return holdsAmounts(write) || pays(run, call)
+		return write.HoldsAmounts() || pays(run, call)
 	}
-	return holdsAmounts(write) && pays(run, call)
+	return write.HoldsAmounts() && pays(run, call)
 }
 
 // precedes reports whether the run makes a write that pick accepts before the call, to the table of later.
@@ -84,10 +84,10 @@ func precedes(run *model.Run, call, later *flow.Event, pick func(*flow.Event) bo
 
 // restores reports whether the assignment gives back what was taken for the call.
 func restores(run *model.Run, call, write *flow.Event, set flow.Assignment) bool {
-	if set.Sign < 0 || !slices.Contains(write.Accumulated(), set.Column) {
+	if set.Direction(write) < 0 || !slices.Contains(write.Accumulated(), set.Column) {
 		return false
 	}
-	isMoney := amountColumn.MatchString(set.Column + write.Table)
+	isMoney := flow.IsAmount(set.Column + write.Table)
 	if pays(run, call) && isMoney {
 		return true
 	}
@@ -100,7 +100,7 @@ func restores(run *model.Run, call, write *flow.Event, set flow.Assignment) bool
 
 // reversesEntry reports whether the insert books the opposite of an entry that was made for the call.
 func reversesEntry(run *model.Run, call, insert *flow.Event) bool {
-	if insert.Verb != flow.Insert || !holdsAmounts(insert) {
+	if insert.Verb != flow.Insert || !insert.HoldsAmounts() {
 		return false
 	}
 	return precedes(run, call, insert, func(entry *flow.Event) bool {
@@ -110,7 +110,7 @@ func reversesEntry(run *model.Run, call, insert *flow.Event) bool {
 				return false
 			}
 			text, _ := set.Value.Text()
-			return refunds.MatchString(text) || text == "credit" || amountColumn.MatchString(set.Column) && flow.Shares(first.Value, set.Value)
+			return refunds.MatchString(text) || text == "credit" || flow.IsAmount(set.Column) && flow.Shares(first.Value, set.Value)
 		})
 	})
 }

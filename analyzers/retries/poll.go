@@ -49,7 +49,7 @@ func hasCap(poll *flow.Event) bool {
 			isDue := timeColumn.MatchString(t.Column) || t.Value != nil && t.Value.Has(flow.FromClock)
 			return !isDue
 		case ">", ">=":
-			return !flow.IsIdentity(poll, t.Column) && !amountColumn.MatchString(t.Column)
+			return !flow.IsIdentity(poll, t.Column) && !flow.IsAmount(t.Column)
 		}
 		return false
 	})

@@ -1,14 +1,10 @@
 package retries
 
 import (
-	"regexp"
-	"slices"
-
 	"github.com/idemlint/idemlint/internal/callgraph"
 	"github.com/idemlint/idemlint/internal/flow"
 	"github.com/idemlint/idemlint/internal/model"
 	"github.com/idemlint/idemlint/internal/race"
-	"github.com/idemlint/idemlint/internal/schema"
 )
 
 // table is what the whole module does with one table, and the findings that depend on that.
@@ -75,10 +71,4 @@ func isDead(root *flow.Frame) bool {
 		return false
 	}
 	return len(root.Func.Callers) == 0
-}
-
-var amountColumn = regexp.MustCompile(`amount|cents|balance|price|total|(^|_)(m?sats?|fee|credits?|quota|funds)(_|$)`)
-
-func holdsAmounts(e *flow.Event) bool {
-	return e.Schema != nil && slices.ContainsFunc(e.Schema.Columns, func(c schema.Column) bool { return amountColumn.MatchString(c.Name) })
 }

@@ -138,8 +138,19 @@ func (m *Machine) Equal(a, b *Value) cond.Cond {
 	case a.Kind == Nil:
 		return m.IsNil(b)
 	}
-	return m.pairwise(a, b, m.equal)
+	return m.pairwise(a, b, func(x, y *Value) cond.Cond {
+		if isNothingFound(a, x) && y.isGiven() || isNothingFound(b, y) && x.isGiven() {
+			return cond.False
+		}
+		return m.equal(x, y)
+	})
 }
+
+// isNothingFound reports whether alt is the empty value that v has when its row or key is not there.
+// Code that compares v with a request's value means that to match nothing.
+func isNothingFound(v, alt *Value) bool { return v.Kind == Choice && v.Has(FromRow) && alt.IsZero() }
+
+func (v *Value) isGiven() bool { return v.Has(FromRequest) && !v.IsConstant() }
 
 func (m *Machine) equal(a, b *Value) cond.Cond {
 	if a.IsConstant() && !b.IsConstant() || a.IsConstant() == b.IsConstant() && a.ID > b.ID {

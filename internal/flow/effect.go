@@ -3,16 +3,27 @@ package flow
 import (
 	"regexp"
 	"slices"
+
+	"github.com/idemlint/idemlint/internal/schema"
 )
 
 var (
 	logTable = regexp.MustCompile(`(^|[_.])(logs?|audits?|audit_?\w+|trails?|metrics?|traces?|telemetry)$|(^|\.)audit[_.]`)
 	// tally matches the columns that count how often something was done or tried: metrics, kept in a row.
-	tally = regexp.MustCompile(`(^|_)(version|revision|rev|attempts?|tries|retries|retry|views?|hits?|visits?|failures?|failed|errors?|requests?|seq|sequence|generation|sort|sort_order|position)(_count|_num|_times)?$`)
+	tally  = regexp.MustCompile(`(^|_)(version|revision|rev|attempts?|tries|retries|retry|views?|hits?|visits?|failures?|failed|errors?|requests?|seq|sequence|generation|sort|sort_order|position|notify|notif\w+|callbacks?|resends?)(_count|_cnt|_num|_number|_times)?$`)
+	amount = regexp.MustCompile(`amount|cents|balance|price|total|(^|_)(m?sats?|fee|credits?|quota|funds)(_|$)`)
 )
 
 // IsTally reports whether the column only counts tries, views, changes or places in a list.
 func IsTally(column string) bool { return tally.MatchString(column) }
+
+// IsAmount reports whether the name is that of an amount of money.
+func IsAmount(name string) bool { return amount.MatchString(name) }
+
+// HoldsAmounts reports whether the event's table has a column for an amount of money.
+func (e *Event) HoldsAmounts() bool {
+	return e.Schema != nil && slices.ContainsFunc(e.Schema.Columns, func(c schema.Column) bool { return IsAmount(c.Name) })
+}
 
 // IsLog reports whether the event goes to a table that is named as a log or an audit trail.
 func (e *Event) IsLog() bool {
@@ -52,20 +63,30 @@ func (e *Event) holdsSet(column string) bool {
 
 // Base returns the read whose value of the same column the assignment adds to or takes from, or nil.
 func (a *Assignment) Base(write *Event) *Event {
+	base, _ := a.arithmetic(write)
+	return base
+}
+
+// Direction returns +1 if the assignment adds to what the column held, -1 if it takes from that, and 0 if it replaces it.
+func (a *Assignment) Direction(write *Event) int {
+	_, sign := a.arithmetic(write)
+	return sign
+}
+
+func (a *Assignment) arithmetic(write *Event) (base *Event, sign int) {
 	if a.Sign != 0 || !a.Value.Has(FromRow) {
-		return nil
+		return nil, a.Sign
 	}
-	var base *Event
 	a.Value.Walk(func(v *Value) bool {
 		if v.Kind == Binary && (v.Name == "+" || v.Name == "-") {
-			operands := v.Args
+			operands, direction := v.Args, +1
 			if v.Name == "-" {
-				operands = operands[:1]
+				operands, direction = operands[:1], -1
 			}
 			for _, operand := range operands {
 				operand.Walk(func(old *Value) bool {
 					if old.Kind == Column && old.Name == a.Column && old.Event.Table == write.Table {
-						base = old.Event
+						base, sign = old.Event, direction
 					}
 					return base == nil && old.Has(FromRow) && old.Kind != Concat && old.Name != "len"
 				})
@@ -73,5 +94,22 @@ func (a *Assignment) Base(write *Event) *Event {
 		}
 		return base == nil && v.Has(FromRow) && v.Kind != Concat
 	})
-	return base
+	return base, sign
+}
+
+// IsCarried reports whether the assignment only puts back what the column held when its row was read, if one was.
+func (a Assignment) IsCarried() bool {
+	carried, changed := false, a.Sign != 0
+	a.Value.Walk(func(v *Value) bool {
+		switch {
+		case v.Kind == Choice || v.Kind == Boxed:
+			return true
+		case v.Kind == Column && v.Name == a.Column:
+			carried = true
+		case !v.IsZero():
+			changed = true
+		}
+		return false
+	})
+	return carried && !changed
 }

@@ -153,19 +153,6 @@ func (e *Event) keySources() []*Value {
 	return e.sources[:len(e.sources)-1]
 }
 
-// IsCarried reports whether the assignment only puts back what the column held when its row was read, if one was.
-func (m *Machine) IsCarried(set Assignment) bool {
-	carried := false
-	for _, alt := range m.Alternatives(set.Value) {
-		if v := alt.Unboxed(); v.Kind == Column && v.Name == set.Column {
-			carried = true
-		} else if !v.IsZero() {
-			return false
-		}
-	}
-	return carried
-}
-
 // passesOn reports whether the frame's function takes a statement or a model with a list after it, as wrappers do.
 func (f *Frame) passesOn() bool {
 	sig := f.Func.SSA.Signature

@@ -111,7 +111,7 @@ func (l *Library) popFinish(c *flow.Call) *flow.Value {
 		q.setFrom(r, columnChoice{except: q.names(args[1:])})
 		if slices.ContainsFunc(q.flatten(args[1:]), func(v *flow.Value) bool { return !v.IsConstant() }) {
 			// Which columns are left out is worked out at run time: most likely those that were not changed.
-			q.Sets = slices.DeleteFunc(q.Sets, q.IsCarried)
+			q.Sets = slices.DeleteFunc(q.Sets, flow.Assignment.IsCarried)
 		}
 	case "Destroy", "Reload":
 		q.whereColumns(r, "id")

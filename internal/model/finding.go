@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/idemlint/idemlint/internal/flow"
@@ -14,6 +15,8 @@ type Finding struct {
 	// By default it is the check, the function and the subject.
 	Key  string
 	Rank int
+	// Fault, if set, is the same for findings in several functions that all lead to one piece of faulty code.
+	Fault string
 }
 
 // NewFinding returns a finding of the check at the place.
@@ -74,10 +77,33 @@ func (s *findingSet) list() []result.Finding {
 		known[f.Position] = known[f.Position] || f.Key != unknownTable
 	}
 	var list []result.Finding
+	sharing := map[string][]result.Finding{}
 	for _, f := range s.all {
-		if f.Key != unknownTable || !known[f.Position] {
+		switch {
+		case f.Key == unknownTable && known[f.Position]:
+		case f.Fault == "":
 			list = append(list, f.Finding)
+		default:
+			sharing[f.Fault] = append(sharing[f.Fault], f.Finding)
 		}
 	}
+	for _, findings := range sharing {
+		list = append(list, gathered(findings)...)
+	}
 	return list
+}
+
+// maxRepeats is in how many functions one fault is reported separately.
+const maxRepeats = 2
+
+// gathered makes one finding of the many that show the same fault.
+func gathered(findings []result.Finding) []result.Finding {
+	if len(findings) <= maxRepeats {
+		return findings
+	}
+	slices.SortFunc(findings, func(a, b result.Finding) int { return cmp.Or(cmp.Compare(a.File, b.File), a.Line-b.Line) })
+	for _, other := range findings[1:] {
+		findings[0].Related = append(findings[0].Related, result.Note{Position: other.Position, Message: "the same fault is reached from here"})
+	}
+	return findings[:1]
 }

@@ -1,7 +1,9 @@
 package race
 
 import (
+	"go/types"
 	"slices"
+	"strings"
 
 	"github.com/idemlint/idemlint/internal/cond"
 	"github.com/idemlint/idemlint/internal/flow"
@@ -105,7 +107,7 @@ func (d Demand) spentBy(write *flow.Event, set flow.Assignment) bool {
 func Fails(t flow.Test, v *flow.Value) bool {
 	switch t.Op {
 	case "null":
-		return isFilled(v)
+		return isFilled(v) || isPlain(v) && (v.Kind != flow.Column || v.Name != t.Column)
 	case "notnull":
 		return v.Kind == flow.Nil
 	case "=":
@@ -139,6 +141,15 @@ func isFilled(v *flow.Value) bool {
 	return v.Has(flow.FromClock|flow.FromRandom|flow.FromResponse|flow.FromSerial) || v.NonZero
 }
 
+// isPlain reports whether v is a text or a number that is not known, which is never NULL.
+func isPlain(v *flow.Value) bool {
+	if v.Type == nil || v.IsConstant() {
+		return false
+	}
+	_, basic := v.Type.Underlying().(*types.Basic)
+	return basic
+}
+
 // fateAfter returns what becomes of a test of a column once that holds v.
 func fateAfter(a *flow.Atom, v *flow.Value) cond.Fate {
 	fate := map[bool]cond.Fate{true: cond.Set, false: cond.Clear}
@@ -147,6 +158,14 @@ func fateAfter(a *flow.Atom, v *flow.Value) cond.Fate {
 		return fate[!v.IsZero()]
 	case a.Relation == flow.IsTrue && (a.Left.Name == "Valid" || a.Left.Name == "has") && a.Origin()&flow.FromRequest == 0 && isFilled(v):
 		return cond.Set
+	case v.IsZero() && isMatch(a):
+		return cond.Clear
+	case a.Relation == flow.Below:
+		if less, known := isBelow(a, v); known {
+			return fate[less]
+		}
+	case v.IsZero() && a.Relation == flow.IsTrue && signTests[a.Left.Name] != cond.Keep && len(a.Left.Args) == 1 && a.Left.Args[0].Kind == flow.Column:
+		return signTests[a.Left.Name]
 	case a.Relation != flow.Equals || !a.Right.IsConstant():
 	case a.Left.Kind == flow.Column && v.IsConstant():
 		return fate[equalConstants(a.Right, v)]
@@ -157,6 +176,74 @@ func fateAfter(a *flow.Atom, v *flow.Value) cond.Fate {
 		return fate[equalConstants(a.Right, v)]
 	}
 	return cond.Forget
+}
+
+// signTests are the methods by which a decimal is asked for its sign, with their answers for zero.
+var signTests = map[string]cond.Fate{"IsZero": cond.Set, "IsPositive": cond.Clear, "IsNegative": cond.Clear}
+
+// isBelow answers a comparison of a column with a number, once the column holds v.
+func isBelow(a *flow.Atom, v *flow.Value) (less, known bool) {
+	number := func(operand *flow.Value) (int, bool) {
+		if operand.Kind == flow.Column {
+			operand = v
+		}
+		return operand.Int()
+	}
+	left, knownLeft := number(a.Left)
+	right, knownRight := number(a.Right)
+	return left < right, knownLeft && knownRight && a.Left.Kind != a.Right.Kind
+}
+
+// Stoppers returns those of insert's constants that would have ruled the path out, had the read found them in its row.
+func (d Demand) Stoppers(insert *flow.Event) []flow.Assignment {
+	if !d.IsMade() {
+		return nil
+	}
+	var stoppers []flow.Assignment
+	for _, set := range insert.Sets {
+		set.Value = d.study.Under(d.study.Reached(insert), set.Value).Unboxed()
+		if set.Value.IsConstant() && d.rewrite(set.Column, func(a *flow.Atom) cond.Fate { return fateAfter(a, set.Value) }) == cond.False {
+			stoppers = append(stoppers, set)
+		}
+	}
+	return stoppers
+}
+
+// Places returns where the code makes the tests of the column that decide the path.
+func (d Demand) Places(column string) []flow.Place {
+	var places []flow.Place
+	d.rewrite(column, func(a *flow.Atom) cond.Fate {
+		if !slices.Contains(places, a.Place) {
+			places = append(places, a.Place)
+		}
+		return cond.Keep
+	})
+	return places
+}
+
+// NeedsMatch reports whether the path is taken only if a column that pick accepts equals something of the request's.
+func (d Demand) NeedsMatch(pick func(column string) bool) bool {
+	if !d.IsMade() {
+		return false
+	}
+	atoms := d.study.Atoms()
+	return d.study.Rewriter(d.tests.first, func(v cond.Var) cond.Fate {
+		if isMatch(&atoms[v]) && slices.ContainsFunc(d.tests.columns[v], pick) {
+			return cond.Clear
+		}
+		return cond.Keep
+	}).Apply(d.need) == cond.False
+}
+
+// isMatch reports whether the test holds when what a row has is what the request brings.
+func isMatch(a *flow.Atom) bool {
+	if a.Origin()&flow.FromRequest == 0 {
+		return false
+	}
+	if a.Relation == flow.IsTrue {
+		return strings.HasPrefix(a.Left.Name, "Equal")
+	}
+	return a.Relation == flow.Equals && (!a.Right.IsConstant() || a.Left.Name == "ConstantTimeCompare" && !a.Right.IsZero())
 }
 
 // IsMade reports whether the path demands anything of what the row holds.

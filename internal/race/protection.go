@@ -23,27 +23,40 @@ func (s *Study) Blocks(gate, e *flow.Event) bool {
 
 // ClaimFor returns a claim on read's key or row whose loser never gets e done, or nil.
 func (s *Study) ClaimFor(read, e *flow.Event) *flow.Event {
+	return s.claimFor(read, e, func(keys []*flow.Value) bool { return derives(keys, read) })
+}
+
+// RowClaimFor is like ClaimFor, for a claim that all contend for who read the same row: no part of its key is their own.
+func (s *Study) RowClaimFor(read, e *flow.Event) *flow.Event {
+	return s.claimFor(read, e, func(keys []*flow.Value) bool {
+		return derives(keys, read) && !slices.ContainsFunc(flow.Sources(keys...), func(part *flow.Value) bool {
+			return part.Has(flow.FromRequest) && !derives([]*flow.Value{part}, read)
+		})
+	})
+}
+
+func (s *Study) claimFor(read, e *flow.Event, fit func(keys []*flow.Value) bool) *flow.Event {
 	for _, gate := range s.Events {
 		if gate == e || gate == read || gate.Seq > e.Seq && (gate.Tx == nil || gate.Tx != e.Tx) {
 			continue
 		}
-		if s.claims(gate, read) && s.Meets(s.Reached(gate), s.Reached(read)) && s.Blocks(gate, e) && !s.isLateLock(gate, read, e) {
+		if s.claims(gate, read, fit) && s.Meets(s.Reached(gate), s.Reached(read)) && s.Blocks(gate, e) && !s.isLateLock(gate, read, e) {
 			return gate
 		}
 	}
 	return nil
 }
 
-func (s *Study) claims(gate, read *flow.Event) bool {
+func (s *Study) claims(gate, read *flow.Event, fit func(keys []*flow.Value) bool) bool {
 	switch {
 	case gate.Verb == flow.Guard:
-		return gate.Key != nil && derives([]*flow.Value{gate.Key}, read)
+		return gate.Key != nil && fit([]*flow.Value{gate.Key})
 	case gate.Verb == flow.Update && SameRow(read, gate) && Repeats(read, gate):
 		return true
 	case gate.Verb == flow.Insert && gate.Conflict == flow.Overwrite || !gate.IsWrite():
 		return false
 	}
-	return slices.ContainsFunc(s.Claims(gate), func(c Claim) bool { return derives(c.Keys, read) })
+	return slices.ContainsFunc(s.Claims(gate), func(c Claim) bool { return fit(c.Keys) })
 }
 
 // isLateLock reports whether the gate is given back after e, and so is a lock, and was taken after the read.
@@ -92,7 +105,7 @@ func Repeats(read, write *flow.Event) bool {
 	}
 	return slices.ContainsFunc(write.Tests, func(test flow.Test) bool {
 		set := write.Assigned(test.Column)
-		if set == nil || test.Stale {
+		if set == nil || test.Stale || set.IsCarried() {
 			return false
 		}
 		switch {
@@ -119,11 +132,15 @@ func (s *Study) Isolated(read, write *flow.Event) bool {
 func (s *Study) LockFor(read, write *flow.Event, shared bool) *flow.Event {
 	path := s.And(s.Reached(read), s.Kept(write))
 	for _, lock := range slices.Backward(s.Events[:read.Seq+1]) {
-		if !isLock(lock) || shared && lock.Store == flow.Memory || lock.Frame.Thread != write.Frame.Thread || !s.fits(lock, read, write) {
+		if !isLock(lock) && !s.isLease(lock, write) || shared && lock.Store == flow.Memory || lock.Frame.Thread != write.Frame.Thread || !s.fits(lock, read, write) {
 			continue
 		}
 		held := s.And(path, s.Reached(lock))
 		if held == cond.False || s.isUnheeded(lock, read, held) || s.isReleased(lock, write, held) {
+			continue
+		}
+		// A write locks its row only by the way, so one that some paths leave out was not meant to.
+		if isLock(lock) && lock.Store == flow.Database && lock.IsWrite() && held != path {
 			continue
 		}
 		return lock
@@ -143,6 +160,23 @@ func isLock(e *flow.Event) bool {
 		return e.Store != flow.Database && e.Conflict == flow.Ignore || e.Tx != nil && e.Conflict == flow.Overwrite
 	}
 	return false
+}
+
+// isLease reports whether e takes a row of a table of locks, whose loser never gets to the write. It holds the row
+// until it deletes it, or until a time that it stores there.
+func (s *Study) isLease(e, write *flow.Event) bool {
+	if e.Store != flow.Database || e.Verb != flow.Insert && e.Verb != flow.Update || SameTable(e, write) {
+		return false
+	}
+	expires := func(t flow.Test) bool {
+		set := e.Assigned(t.Column)
+		return set != nil && set.Value.Has(flow.FromClock) && t.Op != "="
+	}
+	takes := slices.ContainsFunc(e.Tests, expires)
+	if e.Verb == flow.Insert {
+		takes = e.Conflict == flow.Ignore && len(e.Merges) > 0 || e.Conflict != flow.Overwrite && s.ReleasedAfter(e, write)
+	}
+	return takes && s.Blocks(e, write)
 }
 
 // isUnheeded reports whether the run may go on without the lock: after a failed try, or when there was no row to lock.
@@ -172,7 +206,7 @@ func (s *Study) fits(lock, read, write *flow.Event) bool {
 		}
 	}
 	if !slices.ContainsFunc(flow.Sources(keys...), func(v *flow.Value) bool { return v.Has(varying) }) {
-		return lock.Verb != flow.Update || len(keys) > 0
+		return lock.Verb != flow.Update || len(keys) > 0 || lock.Tx == nil
 	}
 	if derives(keys, read) || len(KeyValues(read)) == 0 {
 		return true

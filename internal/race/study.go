@@ -5,6 +5,7 @@ package race
 import (
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/idemlint/idemlint/internal/cond"
 	"github.com/idemlint/idemlint/internal/flow"
@@ -110,7 +111,17 @@ func SameTable(a, b *flow.Event) bool {
 	if a.Schema != nil && b.Schema != nil {
 		return a.Schema == b.Schema
 	}
-	return a.Table == b.Table && (a.Store == flow.Database || a.SharesKey(b))
+	if a.Store == flow.Database {
+		return a.Table == b.Table
+	}
+	return a.Table == b.Table && a.SharesKey(b) && !differInForm(a.Key, b.Key)
+}
+
+// differInForm reports whether two keys are texts that start differently.
+func differInForm(a, b *flow.Value) bool {
+	x, _, _ := strings.Cut(flow.Template(a, "\x00"), "\x00")
+	y, _, _ := strings.Cut(flow.Template(b, "\x00"), "\x00")
+	return !strings.HasPrefix(x, y) && !strings.HasPrefix(y, x)
 }
 
 func isKeyTest(test flow.Test) bool {
@@ -221,7 +232,7 @@ func SameRow(read, later *flow.Event) bool {
 			}
 			matched = true
 		} else if test := read.Tested(key.Column); test != nil && test.Value != nil {
-			if !flow.Shares(test.Value, key.Value) {
+			if test.Op == "<>" || !flow.Shares(test.Value, key.Value) {
 				return false
 			}
 			matched = true

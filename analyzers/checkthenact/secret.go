@@ -1,0 +1,105 @@
+package checkthenact
+
+import (
+	"regexp"
+	"slices"
+
+	"github.com/idemlint/idemlint/internal/cond"
+	"github.com/idemlint/idemlint/internal/flow"
+	"github.com/idemlint/idemlint/internal/race"
+)
+
+// One-time tokens and codes: to use one twice is harm enough, with no other effect.
+
+var (
+	secretName = regexp.MustCompile(`token|code|secret|nonce|otp|digest|challenge|ticket|voucher|invit|magic|verif|reset|saml|authn|oauth`)
+	notSecret  = regexp.MustCompile(`_id$|^(name|email|currency|country|zip|postal|product|plan|lang|locale|asset|slug|status|error|client)`)
+)
+
+func namesSecret(column string) bool {
+	return secretName.MatchString(column) && !notSecret.MatchString(column)
+}
+
+// spendsSecret reports whether the request had to bring a secret to get at the row that the write uses up.
+func (p pair) spendsSecret() bool {
+	if p.read.Store != flow.Database {
+		return p.write.Verb == flow.Delete && p.read.Key.Has(flow.FromRequest) || p.matchesSecret()
+	}
+	return p.isSingledOut() && (p.isFoundBySecret() || p.matchesSecret())
+}
+
+// isSingledOut reports whether the write picks the very row that was read, and not all that share an owner with it.
+func (p pair) isSingledOut() bool {
+	return slices.ContainsFunc(race.OwnKeys(p.write), func(key flow.Test) bool {
+		return flow.IsIdentity(p.write, key.Column) || p.read.Tested(key.Column) != nil || namesSecret(key.Column)
+	}) || secretName.MatchString(p.read.Table) && p.write.Verb == flow.Delete
+}
+
+func (p pair) isFoundBySecret() bool {
+	return slices.ContainsFunc(race.OwnKeys(p.read), func(key flow.Test) bool {
+		inTableOfSecrets := secretName.MatchString(p.read.Table) && !flow.IsIdentity(p.read, key.Column) && !notSecret.MatchString(key.Column)
+		return (namesSecret(key.Column) || inTableOfSecrets) && key.Value.Has(flow.FromRequest)
+	})
+}
+
+// matchesSecret reports whether the write is reached only if a secret in the row equals the request's.
+func (p pair) matchesSecret() bool {
+	return p.Demand(p.read, p.path).NeedsMatch(func(column string) bool {
+		return namesSecret(column) || p.read.Store == flow.Redis && p.write.Verb == flow.Delete && !p.isOwnKey()
+	})
+}
+
+// isOwnKey reports whether this run has set the key itself, as it does with a lock that it later compares and releases.
+func (p pair) isOwnKey() bool {
+	return slices.ContainsFunc(p.Events[:p.read.Seq], func(e *flow.Event) bool { return e.Verb == flow.Insert && race.SameTable(e, p.read) })
+}
+
+// grantsLoser reports whether the slower of two requests gets anything for the secret. If the write repeats the test,
+// that is the one whose write changes no row.
+func (p pair) grantsLoser(repeats bool) bool {
+	if repeats {
+		p.path = p.And(p.path, p.write.Missed)
+	}
+	if slices.ContainsFunc(p.Events[p.read.Seq+1:], p.isGranted) {
+		return true
+	}
+	frame := p.decider()
+	if frame == nil || frame.Result == nil || p.read.Store == flow.Memory {
+		return false
+	}
+	if err := frame.Error(p.Machine); err != nil && !p.Meets(p.path, p.Healthy(p.And(frame.Returned, p.IsNil(err)))) {
+		return false
+	}
+	if p.matchesSecret() && secretName.MatchString(p.read.Table) && !p.heedsCount() {
+		return true
+	}
+	return p.handsBack(frame)
+}
+
+// isGranted reports whether e is a write to another table that only the secret gets done.
+func (p pair) isGranted(e *flow.Event) bool {
+	writes := (e.Verb == flow.Insert || e.Verb == flow.Update) && e.Store == flow.Database && !e.IsLog()
+	return writes && !race.SameTable(e, p.read) && p.Meets(p.path, p.Kept(e)) && p.OnlyIfFound(p.Together(p.read, e), p.read)
+}
+
+// handsBack reports whether the call returns what the row holds, or a yes.
+func (p pair) handsBack(frame *flow.Frame) bool {
+	p.Path = p.path
+	defer func() { p.Path = cond.True }()
+	results := []*flow.Value{frame.Result}
+	if frame.Result.Kind == flow.Tuple {
+		results = frame.Result.Args
+	}
+	return slices.ContainsFunc(results, func(v *flow.Value) bool {
+		return race.ReadsFrom(p.Content(v), p.read) || p.read.Store == flow.Redis && p.saysFound(frame, v)
+	})
+}
+
+// saysFound reports whether v, a result of the frame, is a yes that only those get who found the key.
+func (p pair) saysFound(frame *flow.Frame, v *flow.Value) bool {
+	if v.Kind != flow.Bool {
+		return false
+	}
+	yes := p.Healthy(p.And(frame.Returned, v.When))
+	return p.Meets(p.path, yes) && p.OnlyIfFound(p.And(yes, p.Reached(p.read)), p.read)
+}
