@@ -6,12 +6,14 @@ import (
 	"go/format"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 	"testing"
 
 	"github.com/idemlint/idemlint/analyzers"
 	"github.com/idemlint/idemlint/internal/cache/cachetest"
 	"github.com/idemlint/idemlint/internal/casetest"
+	"github.com/idemlint/idemlint/internal/result"
 	"github.com/idemlint/idemlint/internal/run"
 )
 
@@ -50,10 +52,12 @@ func TestCases(t *testing.T) {
 	}
 }
 
-func judge(t *testing.T, c *casetest.Case) casetest.Score {
+// unpack returns the folder that it has written the case to.
+func unpack(t *testing.T, c *casetest.Case) string {
 	root := t.TempDir()
 	if *unpackDir != "" {
-		root = filepath.Join(*unpackDir, c.Name)
+		_, name, _ := strings.Cut(t.Name(), "/")
+		root = filepath.Join(*unpackDir, name)
 		if err := os.RemoveAll(root); err != nil {
 			t.Fatal(err)
 		}
@@ -61,6 +65,11 @@ func judge(t *testing.T, c *casetest.Case) casetest.Score {
 	if err := c.Unpack(root); err != nil {
 		t.Fatal(err)
 	}
+	return root
+}
+
+// analyse reports on a module, all of which must load.
+func analyse(t *testing.T, root string) *result.Report {
 	inputs, err := run.Prepare(t.Context(), run.Config{Dir: root, Groups: analyzers.Groups})
 	if err != nil {
 		t.Fatal(err)
@@ -72,6 +81,12 @@ func judge(t *testing.T, c *casetest.Case) casetest.Score {
 	for _, broken := range report.Broken {
 		t.Errorf("%s:%d: %s", broken.File, broken.Line, broken.Reason)
 	}
+	return report
+}
+
+func judge(t *testing.T, c *casetest.Case) casetest.Score {
+	root := unpack(t, c)
+	report := analyse(t, root)
 	score := c.JudgeFindings(root, report.Findings)
 	score.Add(c.JudgeStatuses(report.Operations))
 	for _, fault := range score.Faults {

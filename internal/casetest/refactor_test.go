@@ -1,100 +1,141 @@
 package casetest_test
 
 import (
+	"cmp"
+	"flag"
 	"fmt"
 	"go/ast"
-	"go/parser"
 	"go/token"
+	"hash/crc32"
 	"math/rand/v2"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
+	"golang.org/x/tools/txtar"
+
 	"github.com/idemlint/idemlint/internal/casetest"
+	"github.com/idemlint/idemlint/internal/load"
+	"github.com/idemlint/idemlint/internal/result"
 )
 
-// forward returns the body of a function that hands its work to the one of this name, signature and receiver.
-type forward func(receiver, name, signature, arguments string) string
+var (
+	oneIn = flag.Uint("sample", 6, "the property tests take about one case in this many")
+	seed  = flag.Uint64("seed", 1, "chooses those cases, and their new names")
+)
 
-func directly(receiver, name, _, arguments string) string {
-	return strings.TrimPrefix(receiver+"."+name, ".") + "(" + arguments + ")"
+// refactoring changes how a module is written, and not what it does. It moves no line.
+type refactoring func(module, *rand.Rand) []edit
+
+// edit replaces the text between two positions.
+type edit struct {
+	from, to token.Pos
+	text     string
 }
 
-func throughAnInterface(receiver, name, signature, arguments string) string {
-	if receiver != "" {
-		receiver = "interface{ " + name + signature + " }(" + receiver + ")"
-	}
-	return directly(receiver, name, signature, arguments)
+var refactorings = map[string]refactoring{
+	"renamed":   renaming,
+	"extracted": extracting(directly),
+	"interface": extracting(throughAnInterface),
 }
 
-// Every body moves to a new function with a name that means nothing, and no line moves.
 func TestRefactoringChangesNoVerdict(t *testing.T) {
-	for seed, call := range []forward{directly, throughAnInterface} {
-		cases, err := casetest.ReadAll(filepath.Join(*casesDir, "checkthenact"))
-		if err != nil {
-			t.Fatal(err)
-		}
-		random := rand.New(rand.NewPCG(uint64(seed), 1))
-		for _, at := range random.Perm(len(cases))[:min(len(cases), 40)] {
-			c := cases[at]
-			for i, file := range c.Files {
-				if filepath.Ext(file.Name) == ".go" && !strings.Contains(string(file.Data), "DO NOT EDIT") {
-					c.Files[i].Data = moveBodies(t, file.Data, call, random)
-				}
+	for _, c := range sampleOfCases(t) {
+		t.Run(c.Name, func(t *testing.T) {
+			t.Parallel()
+			original := loadModule(t, c)
+			want := verdicts(analyse(t, original.Root))
+			for name, refactor := range refactorings {
+				t.Run(name, func(t *testing.T) {
+					edits := refactor(original, rand.New(rand.NewPCG(*seed, 0)))
+					got := verdicts(analyse(t, unpack(t, original.edited(edits))))
+					if !slices.Equal(got, want) {
+						t.Errorf("\nlost   %q\ngained %q", without(want, got), without(got, want))
+					}
+				})
 			}
-			t.Run(fmt.Sprint(seed, "/", c.Name), func(t *testing.T) {
-				t.Parallel()
-				judge(t, c)
-			})
-		}
+		})
 	}
 }
 
-func moveBodies(t *testing.T, source []byte, call forward, random *rand.Rand) []byte {
-	file, err := parser.ParseFile(token.NewFileSet(), "", source, parser.SkipObjectResolution)
+// sampleOfCases goes by names, so that a new case does not change the rest of the sample.
+func sampleOfCases(t *testing.T) []*casetest.Case {
+	cases, err := casetest.ReadAll(*casesDir)
 	if err != nil {
 		t.Fatal(err)
 	}
-	text := func(from, to token.Pos) string { return string(source[from-1 : to-1]) }
-	moved := slices.Clone(source)
-	for _, decl := range slices.Backward(file.Decls) {
-		fn, ok := decl.(*ast.FuncDecl)
-		if !ok || fn.Body == nil || len(fn.Body.List) < 2 || fn.Type.TypeParams != nil || fn.Name.Name == "init" {
-			continue
-		}
-		receiver, receiverNamed := namesOf(fn.Recv)
-		arguments, argumentsNamed := namesOf(fn.Type.Params)
-		signature := text(fn.Name.End(), fn.Type.End())
-		if !receiverNamed || !argumentsNamed || strings.Contains(signature, "\n") {
-			continue
-		}
-		name := fmt.Sprintf("f%x", random.Uint32())
-		body := call(receiver, name, signature, arguments)
-		if fn.Type.Results != nil {
-			body = "return " + body
-		}
-		moved = slices.Insert(moved, int(fn.Body.Pos()-1), []byte("{ "+body+" }; "+text(fn.Pos(), fn.Name.Pos())+name+signature+" ")...)
-	}
-	return moved
+	return slices.DeleteFunc(cases, func(c *casetest.Case) bool {
+		return uint(crc32.ChecksumIEEE(fmt.Append(nil, *seed, c.Name)))%*oneIn != 0
+	})
 }
 
-// namesOf returns the fields as the arguments of a call, and whether each has a name.
-func namesOf(fields *ast.FieldList) (list string, named bool) {
-	if fields == nil {
-		return "", true
+// verdicts lists each finding and each status by its line, since names change.
+func verdicts(report *result.Report) []string {
+	var all []string
+	add := func(at result.Position, verdict string) {
+		all = append(all, fmt.Sprintf("%s:%d %s", strings.TrimPrefix(at.File, report.Root), at.Line, verdict))
 	}
-	var names []string
-	for _, field := range fields.List {
-		if len(field.Names) == 0 {
-			return "", false
-		}
-		for _, name := range field.Names {
-			names = append(names, name.Name)
-		}
-		if _, variadic := field.Type.(*ast.Ellipsis); variadic {
-			names[len(names)-1] += "..."
-		}
+	for _, finding := range report.Findings {
+		add(finding.Position, finding.Check)
 	}
-	return strings.Join(names, ", "), !slices.Contains(names, "_")
+	for _, operation := range report.Operations {
+		add(operation.Position, string(operation.Status))
+	}
+	slices.Sort(all)
+	return all
+}
+
+func without(list, others []string) []string {
+	return slices.DeleteFunc(slices.Clone(list), func(item string) bool { return slices.Contains(others, item) })
+}
+
+func meaningless(random *rand.Rand) string { return fmt.Sprintf("x%d", random.Uint32()) }
+
+// module is a case with its syntax and types.
+type module struct {
+	*load.Program
+	source *casetest.Case
+}
+
+func loadModule(t *testing.T, c *casetest.Case) module {
+	root := t.TempDir()
+	if err := c.Unpack(root); err != nil {
+		t.Fatal(err)
+	}
+	prog, err := load.Load(t.Context(), load.Config{Dir: root})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return module{prog, c}
+}
+
+// handwritten returns the files that no tool generated.
+func (m module) handwritten() (files []*ast.File) {
+	for _, pkg := range m.Packages {
+		files = append(files, pkg.Files...)
+	}
+	return slices.DeleteFunc(files, ast.IsGenerated)
+}
+
+// locate returns the index of the case's file that holds pos, and the offset there.
+func (m module) locate(pos token.Pos) (file, offset int) {
+	at := m.Fset.PositionFor(pos, false)
+	return slices.IndexFunc(m.source.Files, func(f txtar.File) bool { return filepath.Join(m.Root, f.Name) == at.Filename }), at.Offset
+}
+
+func (m module) text(from, to token.Pos) string {
+	file, offset := m.locate(from)
+	return string(m.source.Files[file].Data[offset:][:to-from])
+}
+
+func (m module) edited(edits []edit) *casetest.Case {
+	files := slices.Clone(m.source.Files)
+	slices.SortFunc(edits, func(a, b edit) int { return cmp.Compare(b.from, a.from) })
+	for _, e := range edits {
+		file, offset := m.locate(e.from)
+		data := files[file].Data
+		files[file].Data = slices.Concat(data[:offset], []byte(e.text), data[offset+int(e.to-e.from):])
+	}
+	return &casetest.Case{Files: files}
 }
