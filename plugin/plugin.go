@@ -112,7 +112,7 @@ func (l *linter) report(pass *analysis.Pass) error {
 	module.ReportFailure(pass, files[0])
 	for _, finding := range module.Share(files) {
 		at, message := finding.Position, report.Sentence(finding, root)
-		if !host.InGoFile(finding) {
+		if !finding.InGoFile() {
 			// golangci-lint drops issues in any file but Go files and go.mod.
 			at = result.Position{File: filepath.Join(root, "go.mod")}
 			message = report.Line(finding.Position, root) + ": " + message

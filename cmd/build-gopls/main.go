@@ -38,7 +38,7 @@ var patches = []patch{
 	},
 	{"internal/server/diagnostics.go", "uris, snapshot.Options().DiagnosticsDelay)", "uris, idemlintDelay(snapshot, cause))"},
 	// The editor is asked to watch migrations, the policy and the baseline too.
-	{"internal/cache/snapshot.go", `"go,mod,sum,work"`, `"go,mod,sum,work,sql,idemlint.yml,idemlint-baseline.json"`},
+	{"internal/cache/snapshot.go", `"go,mod,sum,work"`, `"go,mod,sum,work,sql,fizz,idemlint.yml,idemlint.yaml,idemlint-baseline.json"`},
 }
 
 func main() {

@@ -8,18 +8,21 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 
 	"github.com/idemlint/idemlint/internal/atomicfile"
+	"github.com/idemlint/idemlint/internal/bounded"
 	"github.com/idemlint/idemlint/internal/result"
 )
 
 // FileName is what the baseline is called. It lies at the module's root.
 const FileName = ".idemlint-baseline.json"
 
-const formatVersion = 1
+const (
+	formatVersion = 1
+	maxBytes      = 64 << 20 // some 300,000 findings
+)
 
 // Baseline is a set of accepted findings, by fingerprint.
 type Baseline map[string]Entry
@@ -49,7 +52,7 @@ func Of(findings []result.Finding) Baseline {
 // Read returns the baseline of the module at root, or nil where it has none. An error is a *result.FileError.
 func Read(root string) (Baseline, error) {
 	name := filepath.Join(root, FileName)
-	text, err := os.ReadFile(name)
+	text, err := bounded.ReadFile(name, maxBytes)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
@@ -66,10 +69,12 @@ func Read(root string) (Baseline, error) {
 	if malformed, ok := errors.AsType[*json.SyntaxError](err); ok {
 		return nil, fault(1+bytes.Count(text[:malformed.Offset], []byte("\n")), err.Error()+remedy)
 	}
-	if saved.Version != formatVersion {
+	switch {
+	case saved.Version == 0:
+		return nil, fault(0, `it has no "version" that is a whole number`+remedy)
+	case saved.Version != formatVersion:
 		return nil, fault(0, fmt.Sprintf("its version is %d, and this idemlint reads version %d", saved.Version, formatVersion))
-	}
-	if err != nil {
+	case err != nil:
 		return nil, fault(0, err.Error()+remedy)
 	}
 	b := Baseline{}

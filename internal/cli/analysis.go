@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"path/filepath"
 	"slices"
 
 	"github.com/idemlint/idemlint/internal/load"
@@ -50,20 +49,17 @@ func (inv *invocation) reportOnPackages(ctx context.Context) (*result.Report, er
 	return chosen, err
 }
 
-// tellGaps names everything that did not load and, if asked, the first of the other places that were not analysed.
+// tellGaps names everything that did not load, and the first of the other places in unanalysed.
 func (inv *invocation) tellGaps(broken, unanalysed []result.Unanalysed) {
-	place := func(gap result.Unanalysed) string {
-		return report.Line(result.Position{File: gap.File, Line: gap.Line}, inv.dir)
-	}
 	for _, gap := range broken {
-		inv.tell("%s: %s", place(gap), gap.Reason)
+		inv.tell("%s: %s", report.Line(gap.Position(), inv.dir), gap.Reason)
 	}
 	// A migration that was not understood bears on every finding about its table, so those come first.
 	var others, inGo []result.Unanalysed
 	for _, gap := range unanalysed {
 		switch {
 		case slices.Contains(broken, gap):
-		case isGoFile(gap.File):
+		case gap.Position().InGoFile():
 			inGo = append(inGo, gap)
 		default:
 			others = append(others, gap)
@@ -71,14 +67,12 @@ func (inv *invocation) tellGaps(broken, unanalysed []result.Unanalysed) {
 	}
 	others = append(others, inGo...)
 	for _, gap := range others[:min(len(others), maxGapsShown)] {
-		inv.tell("%s: not analysed: %s", place(gap), gap.Reason)
+		inv.tell("%s: not analysed: %s", report.Line(gap.Position(), inv.dir), gap.Reason)
 	}
 	if more := len(others) - maxGapsShown; more > 0 {
 		inv.tell("idemlint: and %d more not analysed; \"idemlint -format json\" lists them all", more)
 	}
 }
-
-func isGoFile(name string) bool { return filepath.Ext(name) == ".go" }
 
 // statusOf puts a failure to load before findings: the findings that are missing may be the ones that matter.
 func statusOf(broken []result.Unanalysed, failed bool) int {

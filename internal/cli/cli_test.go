@@ -5,8 +5,10 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"io"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,6 +17,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/idemlint/idemlint/analyzers"
+	"github.com/idemlint/idemlint/internal/casetest"
 )
 
 func TestMain(m *testing.M) {
@@ -71,6 +74,23 @@ func TestOutputThatCannotBeWrittenFails(t *testing.T) {
 	}
 	var stderr bytes.Buffer
 	if status := Run(t.Context(), []string{"explain"}, closed, &stderr); status != exitFailure || stderr.Len() == 0 {
+		t.Errorf("status %d, errors %q", status, &stderr)
+	}
+}
+
+func TestOversizedFilesAreRefused(t *testing.T) {
+	t.Setenv("IDEMLINT_CACHE", "off")
+	dir := casetest.Write(t, t.TempDir(), "-- go.mod --\nmodule m\n-- a.go --\npackage m\n-- .idemlint.yml --\n-- .idemlint-baseline.json --\n")
+	for name, size := range map[string]int64{".idemlint.yml": 1 << 20, ".idemlint-baseline.json": 64 << 20} {
+		if err := os.Truncate(filepath.Join(dir, name), size+1); err != nil {
+			t.Fatal(err)
+		}
+	}
+	const want = `.idemlint.yml: cannot read the policy: it is larger than 1 MiB
+.idemlint-baseline.json: cannot read the baseline: it is larger than 64 MiB
+`
+	var stderr bytes.Buffer
+	if status := Run(t.Context(), []string{"-C", dir}, io.Discard, &stderr); status != exitFailure || stderr.String() != want {
 		t.Errorf("status %d, errors %q", status, &stderr)
 	}
 }

@@ -62,8 +62,36 @@ var (
 	}
 )
 
-// parse fills in the options and returns the command. Flags may come anywhere before a "--".
+// parse fills in the options and returns the command.
 func (o *options) parse(args []string) (command, error) {
+	flags := o.flagSet()
+	version := flags.Bool("version", false, "")
+	if err := o.readArguments(flags, args); err != nil {
+		return command{}, err
+	}
+	if *version {
+		return commands["version"], nil
+	}
+	chosen, name, named := lintCommand, "idemlint", false
+	if len(o.args) > 0 {
+		if _, named = commands[o.args[0]]; named {
+			chosen, name, o.args = commands[o.args[0]], "idemlint "+o.args[0], o.args[1:]
+		}
+	}
+	if err := o.refuseMisfits(chosen, name, flags); err != nil {
+		return command{}, err
+	}
+	if err := o.resolvePaths(); err != nil {
+		return command{}, err
+	}
+	if !named && len(o.args) > 0 {
+		return chosen, o.refuseMisspeltCommand(o.args[0])
+	}
+	return chosen, nil
+}
+
+// flagSet describes no flag, since usage.txt does.
+func (o *options) flagSet() *flag.FlagSet {
 	flags := flag.NewFlagSet("idemlint", flag.ContinueOnError)
 	flags.SetOutput(io.Discard)
 	flags.StringVar(&o.dir, "C", ".", "")
@@ -74,12 +102,16 @@ func (o *options) parse(args []string) (command, error) {
 	flags.BoolVar(&o.prune, "prune", false, "")
 	flags.StringVar(&o.cpuProfile, "cpuprofile", "", "")
 	flags.StringVar(&o.memProfile, "memprofile", "", "")
-	version := flags.Bool("version", false, "")
+	return flags
+}
+
+// readArguments sets the flags, which may come anywhere before a "--", and keeps the other arguments.
+func (o *options) readArguments(flags *flag.FlagSet, args []string) error {
 	for len(args) > 0 {
 		if err := flags.Parse(args); errors.Is(err, flag.ErrHelp) {
-			return command{}, err
+			return err
 		} else if err != nil {
-			return command{}, usageError(err.Error())
+			return usageError(err.Error())
 		}
 		plain := min(1, flags.NArg())
 		if taken := len(args) - flags.NArg(); taken > 0 && args[taken-1] == "--" {
@@ -87,39 +119,29 @@ func (o *options) parse(args []string) (command, error) {
 		}
 		o.args, args = append(o.args, flags.Args()[:plain]...), flags.Args()[plain:]
 	}
-	if *version {
-		return commands["version"], nil
-	}
+	return nil
+}
 
-	chosen, name := lintCommand, "idemlint"
-	if len(o.args) > 0 {
-		if named, ok := commands[o.args[0]]; ok {
-			chosen, name, o.args = named, "idemlint "+o.args[0], o.args[1:]
-		}
-	}
+// refuseMisfits refuses a flag, a value or an argument that the command does not take.
+func (o *options) refuseMisfits(chosen command, name string, flags *flag.FlagSet) error {
 	var foreign error
 	flags.Visit(func(given *flag.Flag) {
 		if !slices.Contains(chosen.flags, given.Name) && !slices.Contains(commonFlags, given.Name) {
 			foreign = usageError(fmt.Sprintf("%q takes no -%s", name, given.Name))
 		}
 	})
+	tooMany := chosen.maxArgs != unlimited && len(o.args) > chosen.maxArgs
 	switch _, known := failing[o.failOn]; {
 	case foreign != nil:
-		return command{}, foreign
+		return foreign
 	case chosen.formats != nil && !slices.Contains(chosen.formats, o.format):
-		return command{}, usageError(fmt.Sprintf("%q has no format %q; it has %v", name, o.format, chosen.formats))
+		return usageError(fmt.Sprintf("%q has no format %q; it has %v", name, o.format, chosen.formats))
 	case !known:
-		return command{}, usageError(fmt.Sprintf("-fail-on is error, warning or none, not %q", o.failOn))
-	case chosen.maxArgs != unlimited && len(o.args) > chosen.maxArgs && !slices.Equal(o.args, []string{everything}):
-		return command{}, usageError(fmt.Sprintf("%q does not take the argument %q", name, o.args[chosen.maxArgs]))
+		return usageError(fmt.Sprintf("-fail-on is error, warning or none, not %q", o.failOn))
+	case tooMany && !slices.Equal(o.args, []string{everything}):
+		return usageError(fmt.Sprintf("%q does not take the argument %q", name, o.args[chosen.maxArgs]))
 	}
-	if err := o.resolvePaths(); err != nil {
-		return command{}, err
-	}
-	if name == "idemlint" && len(o.args) > 0 {
-		return chosen, o.refuseMisspeltCommand(o.args[0])
-	}
-	return chosen, nil
+	return nil
 }
 
 func (o *options) resolvePaths() (err error) {

@@ -107,26 +107,26 @@ func selectPackages(patterns []pattern, root string, packages map[string]string)
 	return s, nil
 }
 
-func (s selection) holds(file string) bool {
-	if !isGoFile(file) {
+func (s selection) holds(at result.Position) bool {
+	if !at.InGoFile() {
 		return s.whole
 	}
-	return s.folders[filepath.Dir(file)] || s.whole && within(file, s.root)
+	return s.folders[filepath.Dir(at.File)] || s.whole && within(at.File, s.root)
 }
 
 // holdsFinding also takes a race that lies in another module of the workspace but runs through a chosen package: that
 // module's own run may not see it.
 func (s selection) holdsFinding(finding result.Finding) bool {
-	return s.holds(finding.File) || !within(finding.File, s.root) &&
-		slices.ContainsFunc(finding.Related, func(note result.Note) bool { return s.holds(note.File) })
+	return s.holds(finding.Position) || !within(finding.File, s.root) &&
+		slices.ContainsFunc(finding.Related, func(note result.Note) bool { return s.holds(note.Position) })
 }
 
 // narrow drops what lies elsewhere. What did not load and gaps in the schema stay, since they bear on every package.
 func (s selection) narrow(r *result.Report) {
 	r.Findings = slices.DeleteFunc(r.Findings, func(finding result.Finding) bool { return !s.holdsFinding(finding) })
 	r.Silenced = slices.DeleteFunc(r.Silenced, func(silenced result.Silenced) bool { return !s.holdsFinding(silenced.Finding) })
-	r.Operations = slices.DeleteFunc(r.Operations, func(operation result.Operation) bool { return !s.whole && !s.holds(operation.File) })
+	r.Operations = slices.DeleteFunc(r.Operations, func(operation result.Operation) bool { return !s.whole && !s.holds(operation.Position) })
 	r.Unanalysed = slices.DeleteFunc(r.Unanalysed, func(gap result.Unanalysed) bool {
-		return !s.whole && isGoFile(gap.File) && !s.holds(gap.File) && !slices.Contains(r.Broken, gap)
+		return !s.whole && gap.Position().InGoFile() && !s.holds(gap.Position()) && !slices.Contains(r.Broken, gap)
 	})
 }

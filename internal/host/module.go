@@ -55,7 +55,7 @@ func Analyse(ctx context.Context, cfg run.Config) *Module {
 	if len(found.Broken) > 0 {
 		first := found.Broken[0]
 		module.Failure = fmt.Sprintf("idemlint could not read everything, so it may miss findings: %s: %s",
-			report.Line(result.Position{File: first.File, Line: first.Line}, found.Root), first.Reason)
+			report.Line(first.Position(), found.Root), first.Reason)
 	}
 	return module
 }

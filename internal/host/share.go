@@ -30,14 +30,9 @@ func Files(pass *analysis.Pass) []string {
 func (m *Module) Share(files []string) []result.Finding {
 	var share []result.Finding
 	for _, finding := range m.Findings {
-		if slices.Contains(files, finding.File) || !InGoFile(finding) && m.FirstPackage == filepath.Dir(files[0]) {
+		if slices.Contains(files, finding.File) || !finding.InGoFile() && m.FirstPackage == filepath.Dir(files[0]) {
 			share = append(share, finding)
 		}
 	}
 	return share
-}
-
-// InGoFile says whether a finding belongs to a package.
-func InGoFile(finding result.Finding) bool {
-	return filepath.Ext(finding.File) == ".go"
 }

@@ -10,7 +10,9 @@ const (
 	prefix     = "//idemlint:"
 	ignoreVerb = "ignore"
 	markerVerb = "idempotent"
-	nolintVerb = "//nolint" // no verb after the prefix can look like this
+	// No verb after the prefix can look like these.
+	nolintVerb     = "//nolint"
+	nearMarkerVerb = "//idempotent"
 )
 
 // directive is what a comment says about one check, or about all of them.
@@ -18,8 +20,13 @@ type directive struct{ verb, check, reason string }
 
 var (
 	ownDirective = regexp.MustCompile(`^` + prefix + `([^\s/]*)\s*([\w-]+(?:,\s*[\w-]+)*)?[\s:]*(.*)`)
-	nolintList   = regexp.MustCompile(`^//\s*nolint:\s*([\w-]+(?:\s*,\s*[\w-]+)*)[\s/]*(.*)`)
+	// nearMarker is taken up because nothing else would show that the function is not held to account.
+	nearMarker = regexp.MustCompile(`(?i)^//\s*idemlint\s*:\s*idempotent\s*$`)
+	nolintList = regexp.MustCompile(`^//\s*nolint:\s*([\w-]+(?:\s*,\s*[\w-]+)*)[\s/]*(.*)`)
 )
+
+// Comment returns the comment that silences a check.
+func Comment(check, reason string) string { return prefix + ignoreVerb + " " + check + " " + reason }
 
 func parseDirectives(text string) []directive {
 	if strings.HasPrefix(text, prefix) {
@@ -30,6 +37,9 @@ func parseDirectives(text string) []directive {
 			directives = append(directives, directive{parts[1], check, reason})
 		}
 		return directives
+	}
+	if nearMarker.MatchString(text) {
+		return []directive{{verb: nearMarkerVerb}}
 	}
 	if !strings.Contains(text, "nolint") {
 		return nil

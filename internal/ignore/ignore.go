@@ -21,7 +21,8 @@ type Comments struct {
 type comment struct {
 	at          result.Position
 	function    string
-	first, last int // the lines that it covers
+	documents   bool // it is in that function's doc comment
+	first, last int  // the lines that it covers
 	directive
 	used bool
 }
@@ -59,8 +60,12 @@ func (c *Comments) Stale(checks []string, complete bool) []result.Finding {
 }
 
 func (c *comment) fault(checks []string, complete bool) (message, fix string) {
-	const form = "write " + prefix + ignoreVerb + " CHECK REASON"
+	form := "write " + Comment("CHECK", "REASON")
 	switch {
+	case c.verb == nearMarkerVerb:
+		return "this marker does nothing: it must be in lower case, with no space", "write " + prefix + markerVerb
+	case c.verb == markerVerb && !c.documents:
+		return "this marker does nothing: it is not in a function's doc comment", "put it right above a func declaration"
 	case c.verb == nolintVerb || c.verb == markerVerb:
 	case c.verb != ignoreVerb:
 		return "this comment does nothing: " + spelling.Unknown("directive", c.verb, []string{ignoreVerb, markerVerb}), "correct its spelling"

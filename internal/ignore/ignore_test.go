@@ -61,6 +61,13 @@ func (*T[E]) Nolint() {
 //nolint:idemlint // never stale
 //idemlint:idempotent
 func Quiet() {}
+
+// idemlint:idempotent
+func Spaced() {}
+
+//idemlint:idempotent
+
+func Apart() {}
 `
 
 func TestComments(t *testing.T) {
@@ -89,6 +96,8 @@ func TestComments(t *testing.T) {
 17 m.Lines: this ignore comment silences nothing: unknown check "racy-insrt"; the nearest is "racy-insert"
 19 m.Lines: this ignore comment names no check, so it silences nothing
 34 m.T.Nolint: this comment does nothing: unknown directive "idempotant"; the nearest is "idempotent"
+50 m.Spaced: this marker does nothing: it must be in lower case, with no space
+53 m: this marker does nothing: it is not in a function's doc comment
 `
 	for complete, want := range map[bool]string{true: unused + malformed, false: malformed} {
 		got := ""

@@ -41,7 +41,7 @@ func place(prog *load.Program, file *ast.File, group *ast.CommentGroup, line *as
 	for _, decl := range file.Decls {
 		if fn, ok := decl.(*ast.FuncDecl); ok && (fn.Doc == group || fn.Pos() <= line.Pos() && line.Pos() <= fn.End()) {
 			c.function = functionName(file, fn)
-			if fn.Doc == group {
+			if c.documents = fn.Doc == group; c.documents {
 				c.last = lineOf(fn.End())
 			}
 		}

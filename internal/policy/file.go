@@ -1,13 +1,11 @@
 package policy
 
 import (
-	"errors"
 	"fmt"
-	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 
+	"github.com/idemlint/idemlint/internal/bounded"
 	"github.com/idemlint/idemlint/internal/result"
 )
 
@@ -39,24 +37,11 @@ func Find(dir string) (string, error) {
 
 // Read reads the policy in a file, whose name must be absolute. An error is a *result.FileError.
 func Read(name string) (*Policy, error) {
-	text, err := readHead(name)
-	if unreadable, ok := errors.AsType[*fs.PathError](err); ok {
-		err = unreadable.Err
-	}
+	text, err := bounded.ReadFile(name, maxBytes)
 	if err != nil {
 		return nil, fileFault(name, fmt.Sprintf("cannot read the policy: %v", err))
 	}
 	return Parse(name, text)
-}
-
-// readHead reads no more than it takes to see that a file is too large.
-func readHead(name string) ([]byte, error) {
-	file, err := os.Open(name)
-	if err != nil {
-		return nil, err
-	}
-	text, err := io.ReadAll(io.LimitReader(file, maxBytes+1))
-	return text, errors.Join(err, file.Close())
 }
 
 func fileFault(name, cause string) error {

@@ -39,9 +39,6 @@ var (
 
 // Parse reads the text of the policy in the named file. An error is a *result.FileError.
 func Parse(name string, text []byte) (*Policy, error) {
-	if len(text) > maxBytes {
-		return nil, fileFault(name, "the policy is larger than 1 MiB")
-	}
 	known := []string{"version", "schema", "disable"}
 	for _, s := range sections {
 		known = append(known, s.name)

@@ -117,9 +117,8 @@ var unreadable = map[string]string{
 func TestRefusals(t *testing.T) {
 	repeated := "schema:\n- &a {path: p, packages: [" + strings.Repeat("p,", 1000) + "]}\n" + strings.Repeat("- *a\n", 1000)
 	excessive := map[string]string{
-		strings.Repeat("#", maxBytes+1): "0: the policy is larger than 1 MiB",
-		strings.Repeat("[", 100_000):    "0: this is not valid YAML: exceeded max depth",
-		repeated:                        "2: the policy holds more than 100000 values",
+		strings.Repeat("[", 100_000): "0: this is not valid YAML: exceeded max depth",
+		repeated:                     "2: the policy holds more than 100000 values",
 	}
 	for _, table := range []map[string]string{misshapen, unreadable, excessive} {
 		for text, want := range table {

@@ -83,6 +83,4 @@ func Line(at result.Position, dir string) string {
 	return line(base(dir).position(at))
 }
 
-func gapLine(gap result.Unanalysed) string {
-	return place(result.Position{File: gap.File, Line: gap.Line})
-}
+func gapLine(gap result.Unanalysed) string { return place(gap.Position()) }

@@ -48,7 +48,7 @@ func describeKey(index schema.Index) string {
 		text += " nulls not distinct"
 	}
 	if len(index.Where) > 0 {
-		text += " where " + strings.Join(mapped(index.Where, describeExpr), " and ")
+		text += " where " + sqltext.Conjunction(index.Where)
 	}
 	return text
 }
@@ -61,36 +61,4 @@ func describePart(part schema.Part) string {
 		return "an expression of " + part.Column
 	}
 	return part.Column
-}
-
-func describeExpr(expr *sqltext.Expr) string {
-	args := mapped(expr.Args, describeExpr)
-	switch expr.Kind {
-	case sqltext.Column, sqltext.Number, sqltext.Boolean:
-		return expr.Name
-	case sqltext.String:
-		return "'" + strings.ReplaceAll(expr.Name, "'", "''") + "'"
-	case sqltext.Null:
-		return "null"
-	case sqltext.Func:
-		return expr.Name + "(" + strings.Join(args, ", ") + ")"
-	case sqltext.Operator:
-		return describeOperator(expr.Name, args)
-	default:
-		return "…"
-	}
-}
-
-func describeOperator(name string, args []string) string {
-	switch {
-	case len(args) == 1 && strings.HasPrefix(name, "is "):
-		return args[0] + " " + name
-	case len(args) == 1:
-		return name + " " + args[0]
-	case len(args) > 1 && (name == "in" || name == "not in"):
-		return args[0] + " " + name + " (" + strings.Join(args[1:], ", ") + ")"
-	case name == "or":
-		return "(" + strings.Join(args, " or ") + ")"
-	}
-	return strings.Join(args, " "+name+" ")
 }

@@ -1,6 +1,11 @@
 // Package result holds what an analysis yields, as plain data that can be cached, printed or handed to a host.
 package result
 
+import (
+	"cmp"
+	"path/filepath"
+)
+
 // Result is everything known about one module.
 type Result struct {
 	Findings   []Finding
@@ -14,6 +19,9 @@ type Position struct {
 	Line   int    `json:"line"`
 	Column int    `json:"column"`
 }
+
+// InGoFile reports whether the place belongs to a package, as one in the policy or a migration does not.
+func (p Position) InGoFile() bool { return filepath.Ext(p.File) == ".go" }
 
 // Severity is how sure and how grave a finding is.
 type Severity string
@@ -57,4 +65,12 @@ type Unanalysed struct {
 	File   string `json:"file"`
 	Line   int    `json:"line"`
 	Reason string `json:"reason"`
+}
+
+// Position returns the place, which has no column.
+func (u Unanalysed) Position() Position { return Position{File: u.File, Line: u.Line} }
+
+// Compare orders by file, line and reason.
+func (u Unanalysed) Compare(other Unanalysed) int {
+	return cmp.Or(cmp.Compare(u.File, other.File), u.Line-other.Line, cmp.Compare(u.Reason, other.Reason))
 }

@@ -79,6 +79,6 @@ func (in *Inputs) withModel(ctx context.Context, store cache.Cache, use func(mod
 func (in *Inputs) gaps(input model.Input, unfollowed []result.Unanalysed) (broken, all []result.Unanalysed) {
 	broken = slices.Concat(in.unread, input.Program.Broken)
 	all = slices.Concat(broken, input.Schema.Unanalysed(), unfollowed)
-	slices.SortFunc(all, compareGaps)
+	slices.SortFunc(all, result.Unanalysed.Compare)
 	return broken, slices.Compact(all)
 }

@@ -3,23 +3,16 @@ package run
 import (
 	"context"
 	"fmt"
-	"maps"
-	"slices"
 	"strconv"
 
 	"github.com/idemlint/idemlint/internal/cache"
 	"github.com/idemlint/idemlint/internal/schema"
 )
 
-// Digest changes whenever the report may. It is hexadecimal.
-func (in *Inputs) Digest() string {
-	return cache.NewHasher(slices.Sorted(maps.Keys(in.baseline))...).Bytes(in.digest[:]).Key().String()
-}
-
 // question names what was asked, whatever the files hold. The cache keeps the latest answer to each.
 // It includes who asks, since the command and a host are different builds, and would evict each other's answers.
 func (in *Inputs) question() cache.Key {
-	return cache.NewHasher("report", buildIdentity(), in.Root(), in.policy.File, fmt.Sprintf("%q %q", in.sources.Tags, in.checks)).Key()
+	return cache.NewHasher("report", thisBuild, in.Root(), in.policy.File, fmt.Sprintf("%q %q", in.sources.Tags, in.checks)).Key()
 }
 
 func (in *Inputs) digestAnalysis(ctx context.Context) (cache.Key, error) {
@@ -29,6 +22,7 @@ func (in *Inputs) digestAnalysis(ctx context.Context) (cache.Key, error) {
 	for _, exemption := range in.policy.Exempt {
 		hasher.Strings(strconv.FormatBool(exemption.Expired(in.cfg.Today)))
 	}
-	err := hasher.Files(ctx, in.Root(), schema.Files(in.Root(), in.policy.Schema))
+	migrations, refusals := schema.Files(in.Root(), in.policy.Schema)
+	err := hasher.Strings(fmt.Sprint(refusals)).Files(ctx, in.Root(), migrations)
 	return hasher.Key(), err
 }

@@ -18,7 +18,3 @@ func compareFindings(a, b result.Finding) int {
 func compareOperations(a, b result.Operation) int {
 	return cmp.Or(cmp.Compare(a.Name, b.Name), comparePositions(a.Position, b.Position), cmp.Compare(a.Function, b.Function))
 }
-
-func compareGaps(a, b result.Unanalysed) int {
-	return cmp.Or(cmp.Compare(a.File, b.File), a.Line-b.Line, cmp.Compare(a.Reason, b.Reason))
-}

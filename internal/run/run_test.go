@@ -78,9 +78,9 @@ func (f *fixture) expectAnalyses(want int32) {
 	}
 }
 
-func TestDigestFollowsEveryInputAndNothingElse(t *testing.T) {
+func TestCachedReportFollowsEveryInputAndNothingElse(t *testing.T) {
 	f := newFixture(t)
-	last := f.prepare().Digest()
+	f.report()
 	for _, step := range []struct {
 		name    string
 		changes bool
@@ -97,17 +97,17 @@ func TestDigestFollowsEveryInputAndNothingElse(t *testing.T) {
 		{"the policy", true, func() { f.write(".idemlint.yml", "exempt: [{func: m.F, reason: r, until: 2030-06-30}]") }},
 		{"a day within the exemption", false, func() { f.cfg.Today = f.cfg.Today.AddDate(0, 0, 29) }},
 		{"the day after it", true, func() { f.cfg.Today = f.cfg.Today.AddDate(0, 0, 1) }},
-		{"the baseline", true, func() { f.write(".idemlint-baseline.json", `{"version":1,"findings":[{"fingerprint":"x"}]}`) }},
+		{"the baseline, which is applied later", false, func() { f.write(".idemlint-baseline.json", `{"version":1,"findings":[{"fingerprint":"x"}]}`) }},
 		{"the tags", true, func() { f.cfg.Tags = []string{"pro"} }},
 		{"the groups", true, func() { f.cfg.Groups = f.cfg.Groups[:1] }},
 		{"the target", true, func() { t.Setenv("GOOS", "plan9") }},
 	} {
 		step.edit()
-		digest := f.prepare().Digest()
-		if (digest != last) != step.changes {
-			t.Errorf("%s: a change of digest is %t", step.name, !step.changes)
+		before := f.analyses.Load()
+		f.report()
+		if analysed := f.analyses.Load() > before; analysed != step.changes {
+			t.Errorf("%s: analysed again is %t", step.name, analysed)
 		}
-		last = digest
 	}
 }
 

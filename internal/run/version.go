@@ -2,10 +2,13 @@ package run
 
 import (
 	"crypto/rand"
+	"errors"
 	"fmt"
+	"hash/crc32"
 	"os"
 	"runtime/debug"
-	"sync"
+
+	"github.com/idemlint/idemlint/internal/bounded"
 )
 
 const modulePath = "github.com/idemlint/idemlint"
@@ -22,13 +25,20 @@ func Version() string {
 	return "(devel)"
 }
 
-// buildIdentity tells this build from any other, since builds with one version can differ. It goes by the
-// executable's size and time: to hash it would cost more than the rest of a cached run.
-var buildIdentity = sync.OnceValue(func() string {
-	name, _ := os.Executable()
-	info, err := os.Stat(name)
-	if err != nil {
+// thisBuild tells this build from any other, since builds with one version can differ. It is taken at the start, as an
+// editor's server outlives the file that it came from.
+var thisBuild = identify(os.Executable())
+
+// headSize takes in the Go build ID, which is near the start of an executable.
+const headSize = 64 << 10
+
+// identify goes by an executable's size, time and head: to hash it whole would cost more than the rest of a cached run.
+// One that cannot be read is like no other.
+func identify(executable string, err error) string {
+	info, statErr := os.Stat(executable)
+	head, readErr := bounded.Head(executable, headSize)
+	if errors.Join(err, statErr, readErr) != nil {
 		return rand.Text()
 	}
-	return fmt.Sprint(Version(), name, info.Size(), info.ModTime().UnixNano())
-})
+	return fmt.Sprint(Version(), executable, info.Size(), info.ModTime().UnixNano(), crc32.ChecksumIEEE(head))
+}

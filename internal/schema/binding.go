@@ -45,8 +45,9 @@ func (all *bindings) of(variable *types.Var) []binding {
 	}
 	shared := variable.Exported() || variable.Kind() == types.ParamVar
 	sees := map[*types.Package]bool{}
+	seesIt := func(imported *types.Package) bool { return sees[imported] }
 	for _, pkg := range all.packages {
-		if pkg.Types == variable.Pkg() || shared && slices.ContainsFunc(pkg.Types.Imports(), func(imported *types.Package) bool { return sees[imported] }) {
+		if pkg.Types == variable.Pkg() || shared && slices.ContainsFunc(pkg.Types.Imports(), seesIt) {
 			sees[pkg.Types] = true
 			found = append(found, all.in(pkg)[variable]...)
 		}

@@ -146,7 +146,7 @@ func (b *builder) placeStrays() {
 }
 
 func (b *builder) placeStray(from *database, s step) {
-	if hasHole(s.Table) {
+	if sqltext.HasHole(s.Table) {
 		b.doubtTablesThatFit(from, s.Key)
 		return
 	}
@@ -161,11 +161,14 @@ func (b *builder) placeStray(from *database, s step) {
 	}
 	for _, d := range holders {
 		t := d.target(s)
-		if d == from && !t.uncertain && !t.modelled && isNumbered(s.at.File) && isNumbered(t.at.File) {
+		sameHistory := d == from && isNumbered(s.at.File) && isNumbered(t.at.File)
+		if sameHistory && !t.uncertain && !t.modelled {
 			continue // the step came before the table was made anew
 		}
 		// Nothing says whether the other history runs before or after this one.
-		if index := t.index(sqltext.Unqualified(s.Name)); s.Action == sqltext.DropIndex && index != nil && index.Unique && !t.modelled {
+		index := t.index(sqltext.Unqualified(s.Name))
+		dropsKey := s.Action == sqltext.DropIndex && index != nil && index.Unique
+		if dropsKey && !t.modelled {
 			t.uncertain = true
 		}
 		if s.Key == nil || !t.hasKey(s.Key) {

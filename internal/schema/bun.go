@@ -46,10 +46,11 @@ func (c *code) bunCall(call value, name string) {
 func (c *code) bunIndex(index text, calls map[string][]value) sqltext.Change {
 	_, unique := calls["Unique"]
 	predicate := c.bunPredicate(calls["Where"])
-	if calls["WhereOr"] != nil {
+	if _, alternatives := calls["WhereOr"]; alternatives {
 		predicate = sqltext.Hole
 	}
-	change := indexChange(sqltext.Key{Name: strings.ToLower(index.content), Unique: unique}, c.contents(slices.Concat(calls["Column"], calls["ColumnExpr"])), predicate)
+	columns := c.contents(slices.Concat(calls["Column"], calls["ColumnExpr"]))
+	change := indexChange(sqltext.Key{Name: strings.ToLower(index.content), Unique: unique}, columns, predicate)
 	change.Table = c.tableOf(orm.Bun, first(slices.Concat(calls["ModelTableExpr"], calls["Table"], calls["TableExpr"], calls["Model"])))
 	return change
 }

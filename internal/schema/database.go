@@ -117,8 +117,6 @@ func (d *database) report(at result.Position, cause error) {
 	d.unanalysed = append(d.unanalysed, result.Unanalysed{File: at.File, Line: at.Line, Reason: reason})
 }
 
-func hasHole(name string) bool { return strings.Contains(name, sqltext.Hole) }
-
 func (d *database) apply(s step) {
 	if s.Action == sqltext.Unreadable {
 		d.report(s.at, s.Err)
@@ -129,7 +127,7 @@ func (d *database) apply(s step) {
 		if d.searchPath = s.Name; strings.HasPrefix(s.Name, "$") {
 			d.searchPath = ""
 		}
-	case hasHole(s.Table) && (!d.collections || s.Table == sqltext.Hole):
+	case sqltext.HasHole(s.Table) && (!d.collections || s.Table == sqltext.Hole):
 		d.applyAnywhere(s)
 	case s.model:
 		d.merge(s)
@@ -176,7 +174,7 @@ func (d *database) create(s step) {
 }
 
 func (d *database) change(t *draft, s step) {
-	if s.Action != sqltext.Unreadable && hasHole(s.Name+s.NewName) && t.hasUniqueKey() {
+	if s.Action != sqltext.Unreadable && sqltext.HasHole(s.Name+s.NewName) && t.hasUniqueKey() {
 		d.report(s.at, errRunTimeName)
 		t.uncertain = true
 		return

@@ -98,14 +98,18 @@ func (m *migration) dropReversals(starts []int) {
 	}
 	made := map[subject][]int{}
 	for i, s := range m.steps {
+		var undone subject
 		switch s.Action {
 		case sqltext.CreateTable:
-			made[subject{sqltext.DropTable, s.Table}] = append(made[subject{sqltext.DropTable, s.Table}], i)
+			undone = subject{sqltext.DropTable, s.Table}
 		case sqltext.AddColumn:
-			made[subject{sqltext.DropColumn, s.Table + s.Column.Name}] = append(made[subject{sqltext.DropColumn, s.Table + s.Column.Name}], i)
+			undone = subject{sqltext.DropColumn, s.Table + s.Column.Name}
 		case sqltext.AddIndex:
-			made[subject{sqltext.DropIndex, s.Key.Name}] = append(made[subject{sqltext.DropIndex, s.Key.Name}], i)
+			undone = subject{sqltext.DropIndex, s.Key.Name}
+		default:
+			continue
 		}
+		made[undone] = append(made[undone], i)
 	}
 	var kept []step
 	for i, s := range m.steps {

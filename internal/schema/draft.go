@@ -194,7 +194,7 @@ func allRenamed(exprs []*sqltext.Expr, from, to string) []*sqltext.Expr {
 }
 
 func (t *draft) addIndex(key sqltext.Key, at result.Position, ifAbsent bool, dialect Dialect) {
-	if key.Name == "" || hasHole(key.Name) {
+	if key.Name == "" || sqltext.HasHole(key.Name) {
 		key.Name = t.defaultIndexName(key, dialect)
 	}
 	before := t.index(key.Name)

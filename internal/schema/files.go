@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -13,22 +14,29 @@ import (
 
 var (
 	// skippedFolder matches what holds no schema that the service runs on.
-	skippedFolder = regexp.MustCompile(`(?i)^([._].*|vendor|node_modules|testdata|fixtures?|tests?|e2e|mocks?|test[-_]?(fixtures|utils?|helpers?|migrations)|down|rollbacks?|revert|undo)$`)
-	schemaFile    = regexp.MustCompile(`(?i)\.(sql|ddl|pgsql|psql|fizz|sql\.(tmpl|tpl|gotmpl))$`)
-	undoFile      = regexp.MustCompile(`(?i)(^|\.)(down|rollback|undo)\.|^U\d[\d._]*__|_test\.sql$`)
+	skippedFolder = regexp.MustCompile(`(?i)^([._].*|vendor|node_modules|testdata|fixtures?|tests?|e2e|mocks?|` +
+		`test[-_]?(fixtures|utils?|helpers?|migrations)|down|rollbacks?|revert|undo)$`)
+	schemaFile = regexp.MustCompile(`(?i)\.(sql|ddl|pgsql|psql|fizz|sql\.(tmpl|tpl|gotmpl))$`)
+	undoFile   = regexp.MustCompile(`(?i)(^|\.)(down|rollback|undo)\.|^U\d[\d._]*__|_test\.sql$`)
 	// downSuffix may also end an honest name, as in 7_scale_down.sql.
 	downSuffix = regexp.MustCompile(`(?i)[-_](down|rollback)(\.\w+)$`)
 )
 
-// Files returns every file that Build reads beside the Go files, in a stable order.
-func Files(root string, sources []policy.SchemaSource) []string {
-	var files []string
+// Files returns every file that Build reads beside the Go files, in a stable order, and why it will not read others.
+func Files(root string, sources []policy.SchemaSource) (files []string, refusals []error) {
 	for _, source := range orDefault(root, sources) {
-		found, _ := filesOf(source.Path) // Build reports what cannot be listed
-		files = append(files, found...)
+		found, failures := filesOf(source.Path)
+		refusals = append(refusals, failures...)
+		for _, file := range found {
+			if err := refusal(file); err != nil {
+				refusals = append(refusals, fmt.Errorf("%s: %w", file, err))
+			} else {
+				files = append(files, file)
+			}
+		}
 	}
 	slices.Sort(files)
-	return slices.Compact(files)
+	return slices.Compact(files), refusals
 }
 
 func orDefault(root string, sources []policy.SchemaSource) []policy.SchemaSource {

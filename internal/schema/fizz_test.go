@@ -23,7 +23,7 @@ func TestFizzFilesColumnsAndPositions(t *testing.T) {
 		t.Fatal(err)
 	}
 	root := unpack(t, string(archive))
-	if files := Files(root, nil); len(files) != 3 {
+	if files, _ := Files(root, nil); len(files) != 3 {
 		t.Errorf("got %v, want the three up files", files)
 	}
 	s := buildFiles(root)

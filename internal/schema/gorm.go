@@ -22,12 +22,7 @@ func (c *code) gormCall(call value, name string) {
 		c.synchronise(call, c.modelsIn(orm.GORM, directly(call, "Table"), args...))
 	case (name == "CreateIndex" || name == "CreateConstraint") && len(args) == 2:
 		for _, model := range c.modelsIn(orm.GORM, directly(call, "Table"), args[0]) {
-			for _, element := range model.elements {
-				if wanted := c.name(args[1]); element.Key != nil && (element.Key.Name == wanted || element.Key.Parts[0].Expr.Name == orm.Snake(c.text(args[1]))) {
-					element.Table = model.Table
-					c.file.steps = append(c.file.steps, element)
-				}
-			}
+			c.takeKeys(model, args[1])
 		}
 	case (name == "DropIndex" || name == "DropConstraint") && len(args) == 2:
 		c.take(call, sqltext.Change{Action: sqltext.DropIndex, Table: c.tableOf(orm.GORM, args[0]), Name: c.name(args[1])})
@@ -49,5 +44,16 @@ func (c *code) gormCall(call value, name string) {
 		c.take(call, change)
 	case name == "RemoveIndex" && len(args) == 1:
 		c.take(call, sqltext.Change{Action: sqltext.DropIndex, Table: subject(), Name: c.name(args[0])})
+	}
+}
+
+// takeKeys takes the model's keys that have the wanted name, or start with the field of that name.
+func (c *code) takeKeys(model step, wanted value) {
+	name, column := c.name(wanted), orm.Snake(c.text(wanted))
+	for _, element := range model.elements {
+		if key := element.Key; key != nil && (key.Name == name || key.Parts[0].Expr.Name == column) {
+			element.Table = model.Table
+			c.file.steps = append(c.file.steps, element)
+		}
 	}
 }

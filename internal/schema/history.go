@@ -82,7 +82,7 @@ func (h history) isPortable() bool {
 
 func totalSpelling(group []migration) (total sqltext.Spelling) {
 	for _, m := range group {
-		total = sum(total, m.spelling)
+		total = total.Plus(m.spelling)
 	}
 	return total
 }

@@ -2,13 +2,13 @@ package schema
 
 import (
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/idemlint/idemlint/internal/bounded"
 	"github.com/idemlint/idemlint/internal/result"
 	"github.com/idemlint/idemlint/internal/sqltext"
 )
@@ -59,15 +59,23 @@ func unreadMigration(file string, cause error) migration {
 }
 
 func readText(file string) (string, error) {
-	info, err := os.Stat(file)
-	if err != nil {
+	if err := refusal(file); err != nil {
 		return "", err
-	}
-	if info.Size() > maxFileSize || !info.Mode().IsRegular() {
-		return "", fmt.Errorf("it is not a plain file of at most %d MiB", maxFileSize>>20)
 	}
 	content, err := os.ReadFile(file)
 	return strings.TrimPrefix(string(content), "\ufeff"), err
+}
+
+// refusal says why a file is not to be opened, if there is a reason.
+func refusal(file string) error {
+	info, err := os.Stat(file)
+	switch {
+	case err != nil:
+		return err
+	case !info.Mode().IsRegular():
+		return errors.New("it is not a plain file")
+	}
+	return bounded.Check(info.Size(), maxFileSize)
 }
 
 // upHalf empties the lines that undo the migration, and all those of a file of sqlc queries.
@@ -96,7 +104,7 @@ func upHalf(text string) string {
 
 // add appends the changes of a script whose text starts at start.
 func (m *migration) add(script sqltext.Script, text string, start result.Position) {
-	m.spelling = sum(m.spelling, script.Spelling)
+	m.spelling = m.spelling.Plus(script.Spelling)
 	at, offset := start, 0
 	place := func(change sqltext.Change) step {
 		next := min(change.Offset, len(text))
@@ -119,10 +127,6 @@ func (m *migration) add(script sqltext.Script, text string, start result.Positio
 		}
 		m.steps = append(m.steps, s)
 	}
-}
-
-func sum(a, b sqltext.Spelling) sqltext.Spelling {
-	return sqltext.Spelling{PostgreSQL: a.PostgreSQL + b.PostgreSQL, MySQL: a.MySQL + b.MySQL, SQLite: a.SQLite + b.SQLite, Other: a.Other + b.Other}
 }
 
 // dropTeardown leaves out each DROP TABLE that no later step of the file makes up for. Outside a numbered

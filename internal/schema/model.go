@@ -26,7 +26,7 @@ func (c *code) modelsIn(style orm.Style, table value, args ...value) []step {
 			} else if model != nil {
 				name = model.Table
 			}
-			if model == nil || name == "" || hasHole(name) {
+			if model == nil || name == "" || sqltext.HasHole(name) {
 				c.report(c.position(origin), "model not read: the module's source does not tell its type or its table")
 				continue
 			}
@@ -72,7 +72,8 @@ func (c *code) modelStep(model *orm.Model, table string, at result.Position) ste
 	for _, f := range model.Fields {
 		column := &sqltext.ColumnDefinition{Name: f.Column, NotNull: f.NotNull, Identity: f.Auto && f.Default == ""}
 		declared, _, _ := strings.Cut(strings.ToLower(f.Type), "(")
-		column.Type, column.Unsigned = cmp.Or(declared, columnType(f.Var.Type())), strings.Contains(strings.ToLower(f.Type), "unsigned")
+		column.Type = cmp.Or(declared, columnType(f.Var.Type()))
+		column.Unsigned = strings.Contains(strings.ToLower(f.Type), "unsigned")
 		if f.Default != "" {
 			column.Default = defaultValue(f.Default)
 		}
@@ -136,9 +137,12 @@ func columnType(t types.Type) string {
 		}
 	}
 	_, name := typeName(t)
-	return map[string]string{
-		"Time": "timestamp", "NullTime": "timestamp", "DeletedAt": "timestamp", "NullString": "text", "NullInt64": "bigint", "Decimal": "numeric", "UUID": "uuid",
-	}[name]
+	return namedColumnTypes[name]
+}
+
+var namedColumnTypes = map[string]string{
+	"Time": "timestamp", "NullTime": "timestamp", "DeletedAt": "timestamp",
+	"NullString": "text", "NullInt64": "bigint", "Decimal": "numeric", "UUID": "uuid",
 }
 
 // indexChange completes a key from the SQL of its parts and of its predicate.

@@ -67,8 +67,9 @@ func (c *code) mongoIndex(collection *step, model value) {
 	options, known := c.mongoOptions(model.field("Options"))
 	key.Unique = c.isTrue(options["Unique"])
 	known = known && (options["Unique"].expr == nil || key.Unique || c.text(options["Unique"]) == "false")
-	if !known || key.Parts == nil || slices.ContainsFunc(partNames(key.Parts), hasHole) {
-		if key.Unique || !known || key.Parts == nil && options["Unique"].expr == nil && model.field("Keys").expr == nil {
+	if !known || key.Parts == nil || slices.ContainsFunc(partNames(key.Parts), sqltext.HasHole) {
+		opaque := options["Unique"].expr == nil && model.field("Keys").expr == nil
+		if key.Unique || !known || opaque {
 			collection.add(at, sqltext.Change{Err: errMongoIndex})
 		}
 		return
@@ -155,7 +156,7 @@ var mongoOperators = map[string]string{"$eq": "=", "$gt": ">", "$gte": ">=", "$l
 func (c *code) mongoFilter(filter value) []*sqltext.Expr {
 	var conjuncts []*sqltext.Expr
 	for _, field := range c.entries(filter) {
-		if hasHole(field.key) || strings.HasPrefix(field.key, "$") {
+		if sqltext.HasHole(field.key) || strings.HasPrefix(field.key, "$") {
 			conjuncts = append(conjuncts, &sqltext.Expr{})
 			continue
 		}

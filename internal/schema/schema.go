@@ -39,9 +39,7 @@ func (b *builder) schema() *Schema {
 	}
 	s.dialect = chooseDialect(present, b.drivers)
 	slices.SortStableFunc(s.tables, func(a, b *Table) int { return strings.Compare(a.Name, b.Name) })
-	slices.SortFunc(s.unanalysed, func(a, b result.Unanalysed) int {
-		return cmp.Or(strings.Compare(a.File, b.File), a.Line-b.Line, strings.Compare(a.Reason, b.Reason))
-	})
+	slices.SortFunc(s.unanalysed, result.Unanalysed.Compare)
 	s.unanalysed = slices.Compact(s.unanalysed)
 	return s
 }
@@ -85,7 +83,13 @@ func (s *Schema) Table(pkgDir, name string) *Table {
 // candidate is one definition of a table, with what speaks for it, the weightiest first.
 type candidate struct {
 	*Table
-	merits []int
+	decisive []int // the merits that settle which table is meant
+	nearness int
+	lesser   []int
+}
+
+func (c candidate) compare(other candidate) int {
+	return cmp.Or(slices.Compare(c.decisive, other.decisive), c.nearness-other.nearness, slices.Compare(c.lesser, other.lesser))
 }
 
 func (s *Schema) choose(q question) *Table {
@@ -98,16 +102,20 @@ func (s *Schema) choose(q question) *Table {
 			if !sameKeys(t, s.finished[d.tables[names[0]]]) {
 				return nil
 			}
-			candidates = append(candidates, candidate{t, []int{
-				merit(name == plain(q.name)), merit(d.listed), merit(wanted != "" && t.Dialect == wanted), merit(len(t.Columns) > 0 || d.collections),
-				nearness(d.dir, q.pkgDir), merit(t.Dialect == s.dialect), merit(isNumbered(t.Position.File)),
-			}})
+			exact, inDialect := name == plain(q.name), wanted != "" && t.Dialect == wanted
+			defined := len(t.Columns) > 0 || d.collections
+			candidates = append(candidates, candidate{
+				Table:    t,
+				decisive: []int{merit(exact), merit(d.listed), merit(inDialect), merit(defined)},
+				nearness: nearness(d.dir, q.pkgDir),
+				lesser:   []int{merit(t.Dialect == s.dialect), merit(isNumbered(t.Position.File))},
+			})
 		}
 	}
 	if len(candidates) == 0 {
 		return nil
 	}
-	best := slices.MaxFunc(candidates, func(a, b candidate) int { return slices.Compare(a.merits, b.merits) })
+	best := slices.MaxFunc(candidates, candidate.compare)
 	chosen := *best.Table
 	for _, other := range candidates {
 		if best.isRival(other) {
@@ -121,19 +129,13 @@ func (s *Schema) choose(q question) *Table {
 	return &chosen
 }
 
-// The places in merits.
-const (
-	decisiveMerits = 4 // those before it settle which table is meant
-	nearnessMerit  = 4
-)
-
 // isRival reports whether other may be the table that is meant. One further away, with other columns or with
 // migrations of its own, is another service's table of the same name.
 func (c candidate) isRival(other candidate) bool {
-	if !slices.Equal(c.merits[:decisiveMerits], other.merits[:decisiveMerits]) {
+	if !slices.Equal(c.decisive, other.decisive) {
 		return false
 	}
-	if c.merits[nearnessMerit] == other.merits[nearnessMerit] {
+	if c.nearness == other.nearness {
 		return true
 	}
 	bothMigrated := isNumbered(c.Position.File) && isNumbered(other.Position.File)

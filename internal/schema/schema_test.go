@@ -186,8 +186,23 @@ func TestPolicySources(t *testing.T) {
 	if u := s.Unanalysed(); len(u) != 1 || !strings.Contains(u[0].Reason, "missing") {
 		t.Errorf("the missing folder was reported as %v", u)
 	}
-	if got, want := Files(root, sources), []string{sources[1].Path, filepath.Join(sources[0].Path, "1.sql")}; !slices.Equal(got, want) {
-		t.Errorf("got the files %v, want %v", got, want)
+	got, refusals := Files(root, sources)
+	if want := []string{sources[1].Path, filepath.Join(sources[0].Path, "1.sql")}; !slices.Equal(got, want) || len(refusals) != 1 {
+		t.Errorf("got the files %v and the refusals %v, want %v and the missing folder", got, refusals, want)
+	}
+}
+
+func TestOversizedFileIsNeverOpened(t *testing.T) {
+	root := unpack(t, "-- 1.sql --\ncreate table a (id int);\n-- 2.sql --\n")
+	if err := os.Truncate(filepath.Join(root, "2.sql"), maxFileSize+1); err != nil {
+		t.Fatal(err)
+	}
+	if files, refusals := Files(root, nil); len(files) != 1 || len(refusals) != 1 {
+		t.Errorf("got the files %v and the refusals %v", files, refusals)
+	}
+	const want = "a uncertain\n! 2.sql:1: the rest of the file was not read: it is larger than 128 MiB\n"
+	if got := describeAll(buildFiles(root)); got != want {
+		t.Errorf("got %q, want %q", got, want)
 	}
 }
 
@@ -219,7 +234,10 @@ alter table t alter state set not null, alter ref drop not null;
 	}
 }
 
-func FuzzReplay(f *testing.F) {
+func FuzzReplay(f *testing.F) { fuzzMigration(f, ".sql") }
+func FuzzFizz(f *testing.F)   { fuzzMigration(f, ".fizz") }
+
+func fuzzMigration(f *testing.F, extension string) {
 	archives, _ := filepath.Glob(filepath.Join("testdata", "sql", "*.txtar"))
 	for _, name := range archives {
 		archive, err := txtar.ParseFile(name)
@@ -227,12 +245,14 @@ func FuzzReplay(f *testing.F) {
 			f.Fatal(err)
 		}
 		for _, file := range archive.Files {
-			f.Add(string(file.Data))
+			if filepath.Ext(file.Name) == extension {
+				f.Add(string(file.Data))
+			}
 		}
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		b := &builder{}
-		b.replay([]migration{parseMigration("1.sql", text)})
+		b.replay([]migration{parseMigration("1"+extension, text)})
 		b.placeStrays()
 		s := b.schema()
 		describeAll(s)

@@ -190,12 +190,8 @@ func (t tracer) chain(v value) []value {
 func callsIn(chain []value) map[string][]value {
 	calls := map[string][]value{}
 	for _, link := range slices.Backward(chain) {
-		if call, callee := link.call(); callee != nil {
-			args := calls[callee.Name()]
-			for _, arg := range call.Args {
-				args = append(args, link.with(arg))
-			}
-			calls[callee.Name()] = append([]value{}, args...)
+		if _, callee := link.call(); callee != nil {
+			calls[callee.Name()] = append(calls[callee.Name()], link.arguments()...)
 		}
 	}
 	return calls

@@ -76,9 +76,3 @@ type Script struct {
 	Changes  []Change
 	Spelling Spelling
 }
-
-// Spelling counts the statements that only one kind of database would accept.
-type Spelling struct {
-	PostgreSQL, MySQL, SQLite int
-	Other                     int // ClickHouse, Cassandra, SQL Server or Oracle
-}

@@ -24,7 +24,7 @@ func refused(ts tokens) error {
 	if len(ts) == 0 {
 		return errors.New("syntax error at end of input")
 	}
-	if hasHole(ts[0].text) {
+	if HasHole(ts[0].text) {
 		return errOnlyHoles
 	}
 	return fmt.Errorf("syntax error at or near %q", ts[0].text)
@@ -110,7 +110,7 @@ func createTable(ts tokens) []Change {
 	return []Change{create}
 }
 
-func typeIsHole(c Change) bool   { return c.Column != nil && hasHole(c.Column.Type) }
+func typeIsHole(c Change) bool   { return c.Column != nil && HasHole(c.Column.Type) }
 func isPrimaryKey(c Change) bool { return c.Key != nil && c.Key.Primary }
 
 // expiry finds the row TTL of CockroachDB or TiDB among a table's options.

@@ -99,7 +99,7 @@ func readKey(k *Key, ts tokens) error {
 	if next := ts.find("create", "alter", "drop"); next < len(ts) {
 		return refused(ts[next:])
 	}
-	if k.Unique && slices.ContainsFunc(slices.Concat(list, ts), func(t token) bool { return t.isName() && hasHole(t.text) }) {
+	if k.Unique && slices.ContainsFunc(slices.Concat(list, ts), func(t token) bool { return t.isName() && HasHole(t.text) }) {
 		return errOnlyHoles
 	}
 	k.NullsNotDistinct = k.NullsNotDistinct || ts.contains("nulls not distinct")
@@ -139,7 +139,7 @@ func respellKeyPart(part tokens) tokens {
 
 func (c *scope) keyPart(element *ast.IndexElem) KeyPart {
 	part := KeyPart{Expr: &Expr{Kind: Column, Name: element.GetName()}, Collation: lastName(element.GetCollation())}
-	if hasHole(element.GetName()) {
+	if HasHole(element.GetName()) {
 		part.Expr = hole()
 	} else if element.GetExpr() != nil {
 		part.Expr = c.expr(element.Expr)
@@ -148,6 +148,9 @@ func (c *scope) keyPart(element *ast.IndexElem) KeyPart {
 }
 
 func parseDefinition(ts tokens) (*ast.Node, *scope, error) {
+	if err := checkLimits(ts); err != nil {
+		return nil, nil, err
+	}
 	ts = respell(ts)
 	c := &scope{params: numberPlaceholders(ts)}
 	tree, err := parseTokens(ts)
@@ -167,9 +170,11 @@ func expression(ts tokens) (*Expr, error) {
 
 // column reads a column's definition as the action, followed by the column's own constraints.
 func column(action Action, ts tokens) []Change {
-	if name := ts.at(0); hasHole(name.text) {
+	if name := ts.at(0); HasHole(name.text) {
 		// With a type after it the hole is only a name, and a column that makes no key does no harm unread.
-		if ts.at(1).kind == wordToken && !ts[1].in(attributeWords) && !ts.contains("unique", "primary", "key") && !slices.ContainsFunc(ts[1:], isHoleToken) {
+		typed := ts.at(1).kind == wordToken && !ts[1].in(attributeWords)
+		mayMakeKey := ts.contains("unique", "primary", "key") || slices.ContainsFunc(ts[1:], isHoleToken)
+		if typed && !mayMakeKey {
 			return nil
 		}
 		return []Change{{Err: errHiddenElement}}
@@ -225,7 +230,7 @@ func columnType(ts *tokens, definition *ColumnDefinition) string {
 	definition.Unsigned = name == "unsigned"
 	for {
 		switch t := ts.at(0); {
-		case t.is("(") || t.is("["):
+		case t.opens():
 			if *ts = (*ts)[ts.skip(0):]; t.is("[") {
 				name += "[]"
 			}

@@ -148,7 +148,7 @@ func (c *scope) column(fields []*ast.Node) *Expr {
 	e := &Expr{Kind: Column, Name: lastName(fields)}
 	if e.Name == "" {
 		e.Kind = Star
-	} else if hasHole(e.Name) {
+	} else if HasHole(e.Name) {
 		return &Expr{Name: e.Name}
 	}
 	if n := len(fields); n > 2 {
@@ -168,7 +168,7 @@ func constant(n *ast.A_Const) *Expr {
 	case *ast.A_Const_Boolval:
 		return boolean(v.Boolval.Boolval)
 	case *ast.A_Const_Sval:
-		if hasHole(v.Sval.Sval) {
+		if HasHole(v.Sval.Sval) {
 			return &Expr{}
 		}
 		return &Expr{Kind: String, Name: v.Sval.Sval}

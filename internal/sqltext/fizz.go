@@ -33,10 +33,7 @@ func ReadFizz(text string) Script {
 	for p := (fizzParser{text: text}); p.rest() != ""; {
 		call := p.call()
 		changes, err := call.changes(&script.Spelling)
-		if p.failed {
-			err = errFizzSyntax
-		}
-		if err != nil { // it may be about any table
+		if err = cmp.Or(p.err, err); err != nil { // it may be about any table
 			script.Changes = append(script.Changes, Change{Offset: call.start, Err: errors.Join(ErrScriptCut, err)})
 			break
 		}

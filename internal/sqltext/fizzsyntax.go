@@ -1,7 +1,9 @@
 package sqltext
 
 import (
+	"cmp"
 	"errors"
+	"fmt"
 	"regexp"
 	"strings"
 )
@@ -10,7 +12,8 @@ import (
 const maxFizzDepth = 32
 
 var (
-	errFizzSyntax = errors.New("only calls with literal arguments are understood in Fizz")
+	errFizzSyntax  = errors.New("only calls with literal arguments are understood in Fizz")
+	errFizzTooDeep = fmt.Errorf("lists or blocks are nested more than %d deep", maxFizzDepth)
 
 	fizzBlanks = regexp.MustCompile(`^(?:[\s;]|(?:#|//).*)*`)
 	fizzWord   = regexp.MustCompile(`^[\w.-]+`)
@@ -46,7 +49,7 @@ func (c fizzCall) arg(i int) fizzValue {
 type fizzParser struct {
 	text      string
 	at, depth int
-	failed    bool
+	err       error
 }
 
 func (p *fizzParser) rest() string {
@@ -62,7 +65,11 @@ func (p *fizzParser) accept(symbol string) bool {
 	return found
 }
 
-func (p *fizzParser) require(holds bool) { p.failed = p.failed || !holds }
+func (p *fizzParser) require(holds bool) {
+	if !holds {
+		p.err = cmp.Or(p.err, errFizzSyntax)
+	}
+}
 
 func (p *fizzParser) word() string {
 	word := fizzWord.FindString(p.rest())
@@ -73,9 +80,10 @@ func (p *fizzParser) word() string {
 
 // until reads items up to the closing symbol.
 func (p *fizzParser) until(closing string, item func()) {
-	p.depth++
-	p.require(p.depth <= maxFizzDepth)
-	for !p.failed && !p.accept(closing) {
+	if p.depth++; p.depth > maxFizzDepth {
+		p.err = cmp.Or(p.err, errFizzTooDeep)
+	}
+	for p.err == nil && !p.accept(closing) {
 		item()
 		p.accept(",")
 	}
@@ -132,7 +140,7 @@ func (p *fizzParser) quoted() fizzValue {
 			return fizzValue{text: text, quoted: true, offset: start, raw: raw}
 		}
 	}
-	p.failed = true
+	p.require(false)
 	return fizzValue{}
 }
 

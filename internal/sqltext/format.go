@@ -36,6 +36,17 @@ func (e *Expr) String() string {
 	return "…"
 }
 
+// Conjunction spells the conjuncts as one condition.
+func Conjunction(conjuncts []*Expr) string {
+	spelled := make([]string, len(conjuncts))
+	for i, conjunct := range conjuncts {
+		if spelled[i] = conjunct.String(); conjunct.Kind == Operator && conjunct.Name == "or" {
+			spelled[i] = "(" + spelled[i] + ")"
+		}
+	}
+	return strings.Join(spelled, " and ")
+}
+
 func (e *Expr) operation() string {
 	switch {
 	case len(e.Args) > 0 && strings.HasSuffix(e.Name, "in"):

@@ -11,24 +11,8 @@ import (
 	"github.com/sqlc-dev/oliphant/parser"
 )
 
-// The limits. Past them the parser would overflow its stack or crawl.
-const (
-	MaxSize    = 256 << 10 // bytes in one statement
-	MaxNesting = 32        // parentheses inside one another
-)
-
 // repairBudget bounds the bytes that are parsed again in the search for a reading of one statement.
 const repairBudget = 1 << 20
-
-// maxRereads allows six levels of "((SELECT".
-const maxRereads = 64
-
-var (
-	errTooLong = fmt.Errorf("the statement is longer than %d KiB", MaxSize>>10)
-	errTooDeep = fmt.Errorf("parentheses are nested more than %d deep", MaxNesting)
-
-	errSubqueriesTooDeep = errors.New("subqueries in double parentheses are nested more than 6 deep")
-)
 
 const (
 	holeName     = `"` + Hole + `"`
@@ -42,7 +26,6 @@ var holeReadings = []string{
 }
 
 var (
-	queryWords = words("select with values table")
 	neverNames = words("select where and or not null")
 	// afterName holds the keywords that can follow a name.
 	afterName = words("from where set is in not like ilike between as asc desc and or order group limit for on join left inner values returning then else end")
@@ -66,9 +49,6 @@ type attempt struct {
 // parseTokens parses one statement. Where the grammar refuses a token, it tries the other readings of the tokens
 // there (a keyword as a name, a hole as a clause) and keeps the one that gets furthest.
 func parseTokens(written tokens) (parsed, error) {
-	if err := checkNesting(written); err != nil {
-		return parsed{}, err
-	}
 	current := try(written)
 	if current.err == nil {
 		return parsed{node: current.node}, nil
@@ -115,35 +95,10 @@ func readings(ts tokens, i int) []string {
 	return nil
 }
 
-// checkNesting refuses what the parser would be slow on. It reads a subquery once for each of the parentheses
-// that stand right before it, and that multiplies as they nest.
-func checkNesting(ts tokens) error {
-	rereads, run := []int{1}, 0
-	for i, t := range ts {
-		if !t.is("(") {
-			if run = 0; t.is(")") && len(rereads) > 1 {
-				rereads = rereads[:len(rereads)-1]
-			}
-			continue
-		}
-		run++
-		times := rereads[len(rereads)-1]
-		if ts.at(i + 1).in(queryWords) {
-			times *= run
-		}
-		if rereads = append(rereads, times); len(rereads) > MaxNesting+1 {
-			return errTooDeep
-		} else if times > maxRereads {
-			return errSubqueriesTooDeep
-		}
-	}
-	return nil
-}
-
 func try(ts tokens) (outcome attempt) {
 	text, starts := render(ts)
 	outcome.size = len(text)
-	if len(text) > MaxSize {
+	if len(text) > maxSize {
 		outcome.err, outcome.reached = errTooLong, -1
 		return outcome
 	}

@@ -39,6 +39,9 @@ func (t token) isName() bool {
 	return t.kind == wordToken || t.kind == quotedToken || t.kind == holeToken
 }
 
+func (t token) opens() bool  { return t.is("(") || t.is("[") }
+func (t token) closes() bool { return t.is(")") || t.is("]") }
+
 func isHoleToken(t token) bool { return t.kind == holeToken }
 
 func sql(text string) token { return token{kind: sqlToken, text: text} }
@@ -70,6 +73,15 @@ type lexer struct {
 	delimiter string // set by the mysql client's DELIMITER
 	mysql     bool   // a backtick was seen, so a backslash escapes and comments do not nest
 	err       error
+}
+
+func lex(text string) tokens {
+	var ts tokens
+	l := lexer{text: text}
+	for t := l.next(); t.kind != endToken; t = l.next() {
+		ts = append(ts, t)
+	}
+	return ts
 }
 
 func isSpace(c byte) bool { return c == ' ' || c >= '\t' && c <= '\r' }
@@ -108,6 +120,20 @@ func (l *lexer) startsLine() bool {
 	return i < 0 || l.text[i] == '\n'
 }
 
+// atLineComment takes a command of psql for one too.
+func (l *lexer) atLineComment() bool {
+	switch next := l.byteAt(l.at + 1); l.text[l.at] {
+	case '-':
+		return next == '-'
+	case '\\':
+		return isLetter(next)
+	case '#':
+		isOperator := next == '>' || next == '-'
+		return !isOperator && (l.mysql || l.startsLine())
+	}
+	return false
+}
+
 func (l *lexer) skipBlanks() {
 	for l.at < len(l.text) {
 		c, next := l.text[l.at], l.byteAt(l.at+1)
@@ -118,7 +144,7 @@ func (l *lexer) skipBlanks() {
 			l.at += len("\ufeff")
 		case c == 0xc2 && next == 0xa0: // a no-break space
 			l.at += 2
-		case c == '-' && next == '-', c == '\\' && isLetter(next), c == '#' && next != '>' && next != '-' && (l.mysql || l.startsLine()):
+		case l.atLineComment():
 			l.at = l.span(l.at, func(c byte) bool { return c != '\n' && c != '\r' })
 		case c == '/' && next == '*':
 			l.skipComment()

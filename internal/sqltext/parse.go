@@ -86,7 +86,7 @@ func fragment(lead, text string) (*Statement, error) {
 }
 
 func parse(text string) ([]*Statement, error) {
-	if len(text) > MaxSize {
+	if len(text) > maxSize {
 		return nil, errTooLong
 	}
 	var all tokens
@@ -131,6 +131,9 @@ func parseStatement(ts tokens, params []*Expr) (*Statement, error) {
 	}
 	if s := control(ts); s != nil {
 		return s, nil
+	}
+	if err := checkLimits(ts); err != nil {
+		return nil, err
 	}
 	ts, foreign := reshapeWrite(respell(ts))
 	tree, err := parseTokens(ts)

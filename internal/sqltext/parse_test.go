@@ -174,8 +174,10 @@ func TestRefusals(t *testing.T) {
 		"select 'a":              errUnclosed,
 		"select 1\x00 from t":    errNUL,
 		"select " + nested(1000): errTooDeep,
-		"select " + strings.Repeat("((select ", 7): errSubqueriesTooDeep,
-		"select 1" + strings.Repeat("+1", MaxSize): errTooLong,
+		"select " + strings.Repeat("((select ", 7):               errSubqueriesTooDeep,
+		"select 1" + strings.Repeat("+1", maxSize):               errTooLong,
+		"select " + strings.Repeat("a[", maxSize/3):              errTooDeep,
+		"select 1 from a" + strings.Repeat(" join b", maxSize/8): errTooManyJoins,
 	} {
 		if _, err := Parse(text); !errors.Is(err, want) {
 			t.Errorf("%.20q: got %v, want %v", text, err, want)
@@ -188,13 +190,21 @@ func TestRefusals(t *testing.T) {
 	}
 }
 
+func TestDeepFizzIsRefused(t *testing.T) {
+	changes := ReadFizz(`add_index("a", ` + strings.Repeat("[", 100_000)).Changes
+	if len(changes) != 1 || !errors.Is(changes[0].Err, errFizzTooDeep) {
+		t.Errorf("got %v", changes)
+	}
+}
+
 func nested(depth int) string { return strings.Repeat("(", depth) + "a" + strings.Repeat(")", depth) }
 
 func TestWithinLimits(t *testing.T) {
 	for _, text := range []string{
-		"select " + nested(MaxNesting),
-		"select " + strings.Repeat("- ", MaxSize/2-10) + "a",
-		"select a" + strings.Repeat("+a", MaxSize/4-10),
+		"select " + nested(maxNesting),
+		"select 1 from a" + strings.Repeat(" join b on true", maxJoins),
+		"select " + strings.Repeat("- ", maxSize/2-10) + "a",
+		"select a" + strings.Repeat("+a", maxSize/4-10),
 	} {
 		if _, err := Parse(text); err != nil {
 			t.Errorf("%.20q: %v", text, err)
@@ -212,7 +222,7 @@ func FuzzParse(f *testing.F) {
 			t.Fatalf("%d statements with the error %v", len(statements), err)
 		}
 		for _, s := range statements {
-			if describe(s); hasHole(s.Table) {
+			if describe(s); HasHole(s.Table) {
 				t.Errorf("the table %q holds a hole", s.Table)
 			}
 		}

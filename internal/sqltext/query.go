@@ -125,7 +125,7 @@ func (c *scope) read(s *Statement, table, alias string) {
 	} else if table != "" && !slices.Contains(s.Joined, table) {
 		s.Joined = append(s.Joined, table)
 	}
-	if hasHole(alias) { // the parser took trailing clauses for an alias
+	if HasHole(alias) { // the parser took trailing clauses for an alias
 		s.Incomplete = true
 	} else if alias != "" {
 		c.aliases[alias] = table
@@ -161,7 +161,7 @@ func (c *scope) outputs(s *Statement, targets []*ast.Node) {
 		if output.Name == "" && output.Expr.Kind == Column {
 			output.Name = output.Expr.Name
 		}
-		s.Incomplete = s.Incomplete || hasHole(target.GetName()) || output.Expr.isHole() && output.Name == ""
+		s.Incomplete = s.Incomplete || HasHole(target.GetName()) || output.Expr.isHole() && output.Name == ""
 		s.Outputs = append(s.Outputs, output)
 	}
 }

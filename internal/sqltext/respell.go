@@ -24,7 +24,8 @@ var respellings = map[string][]struct{ from, to string }{
 var (
 	comparisons = words("= == <> != < <= > >= <=>")
 	// valueWords can stand before a comparison without being a column.
-	valueWords    = words("null true false end current_timestamp current_date current_time localtimestamp current_user current_schema zone precision second minute hour day month year")
+	valueWords = words(`null true false end current_timestamp current_date current_time localtimestamp current_user current_schema
+		zone precision second minute hour day month year`)
 	wordOperators = map[string]string{"regexp": "~", "rlike": "~", "glob": "~", "match": "~", "div": "/", "mod": "%", "xor": "<>", "separator": ","}
 	intervalUnits = words("microsecond second minute hour day week month quarter year")
 	indexHints    = words("use force ignore")
@@ -36,7 +37,7 @@ var (
 func endsOperand(t token) bool {
 	switch t.kind {
 	case symbolToken:
-		return t.is(")") || t.is("]")
+		return t.closes()
 	case wordToken:
 		return !t.in(beforeOperand)
 	}
@@ -45,16 +46,18 @@ func endsOperand(t token) bool {
 
 // respell rewrites the expressions and clauses of MySQL and SQLite that PostgreSQL's grammar lacks.
 func respell(ts tokens) tokens {
-	out := make(tokens, 0, len(ts))
-	for len(ts) > 0 {
-		if t := ts[0]; t.kind == quotedToken && isQuotedString(out, ts) {
-			ts.pop()
-			out = append(out, token{kind: stringToken, text: t.text})
-		} else if t.kind != wordToken && t.kind != symbolToken || !respellFront(&out, &ts) {
-			out = append(out, ts.pop())
+	r := respeller{done: make(tokens, 0, len(ts)), rest: ts}
+	for len(r.rest) > 0 {
+		switch t := r.rest[0]; {
+		case t.kind == quotedToken && isQuotedString(r.done, r.rest):
+			r.put(1, token{kind: stringToken, text: t.text})
+		case r.phrase():
+		case t.kind == wordToken && (r.expression() || r.clause()):
+		default:
+			r.put(1, t)
 		}
 	}
-	return out
+	return r.done
 }
 
 // isQuotedString reports whether the double quotes at the front of rest hold a string, as in status = "paid".
@@ -65,49 +68,90 @@ func isQuotedString(before, rest tokens) bool {
 	return t.text == "" || t.quote == '"' && compared && (next.kind != symbolToken || next.is(",") || next.is(")"))
 }
 
-func respellFront(out, ts *tokens) bool {
-	t, previous, next := ts.at(0), out.at(len(*out)-1), ts.at(1)
-	for _, rule := range respellings[t.text] {
-		if ts.accept(rule.from) {
-			*out = append(*out, lex(rule.to)...)
+// respeller moves tokens from rest to done. Its rules report whether they have moved any.
+type respeller struct{ done, rest tokens }
+
+// put takes some tokens from the front, and writes others in their place.
+func (r *respeller) put(taken int, with ...token) {
+	r.done, r.rest = append(r.done, with...), r.rest[min(taken, len(r.rest)):]
+}
+
+func (r *respeller) previous() token { return r.done.at(len(r.done) - 1) }
+
+func (r *respeller) phrase() bool {
+	for _, rule := range respellings[r.rest[0].text] {
+		if r.rest.accept(rule.from) {
+			r.put(0, lex(rule.to)...)
 			return true
 		}
 	}
-	if t.kind != wordToken {
+	return false
+}
+
+func (r *respeller) expression() bool {
+	t, previous, next := r.rest[0], r.previous(), r.rest.at(1)
+	operandDue, cast := !endsOperand(previous), previous.is("::")
+	comparedColumn := next.in(comparisons) && !t.in(valueWords) && operandDue && !cast
+	beforeValue := next.kind == stringToken || next.kind == paramToken || next.kind == numberToken
+	beforeColumn := next.isName() && !next.in(afterName)
+	switch {
+	case comparedColumn, r.rest.has(0, "if ("):
+		r.put(1, token{kind: quotedToken, text: t.text})
+	case wordOperators[t.text] != "" && !operandDue && beforeValue:
+		r.put(1, sql(wordOperators[t.text]))
+	case t.is("interval") && !cast && intervalUnit(r.rest) > 0:
+		unit := intervalUnit(r.rest)
+		r.put(unit+1, slices.Concat(tokens{sql(`"interval"(`)}, r.rest[1:unit], tokens{sql(")")})...)
+	case t.is("interval") && next.kind == paramToken:
+		r.put(1)
+	case t.is("binary") && operandDue && (next.kind == paramToken || beforeColumn):
+		r.put(1)
+	case t.is("is") && next.kind == paramToken:
+		r.put(1, sql("="))
+	case r.rest.has(0, "is not") && r.rest.at(2).kind == paramToken:
+		r.put(2, sql("<>"))
+	case r.rest.has(0, "values (") && r.rest.at(2).isName() && r.rest.has(3, ")") && r.afterOnDuplicate():
+		r.put(4, sql("excluded ."), r.rest[2])
+	default:
 		return false
 	}
-	put := func(consumed int, with ...token) bool {
-		*out, *ts = append(*out, with...), (*ts)[min(consumed, len(*ts)):]
-		return true
+	return true
+}
+
+func (r *respeller) afterOnDuplicate() bool {
+	return slices.ContainsFunc(r.done, func(t token) bool { return t.is("duplicate") })
+}
+
+// intervalUnit returns where the unit of MySQL's "interval ? day" stands, or 0 when ts starts no such interval.
+func intervalUnit(ts tokens) int {
+	unit := ts.skip(1)
+	if ts.has(1, "-") {
+		unit++
 	}
-	switch operand := ts.skip(1); {
-	case next.in(comparisons) && !t.in(valueWords) && !endsOperand(previous) && !previous.is("::"), t.is("if") && next.is("("):
-		return put(1, token{kind: quotedToken, text: t.text})
-	case wordOperators[t.text] != "" && endsOperand(previous) && (next.kind == stringToken || next.kind == paramToken || next.kind == numberToken):
-		return put(1, sql(wordOperators[t.text]))
-	case t.is("interval") && !previous.is("::") && (ts.at(operand).in(intervalUnits) && next.kind != stringToken || next.is("-") && ts.at(3).in(intervalUnits)):
-		if next.is("-") {
-			operand++
-		}
-		return put(operand+1, slices.Concat(tokens{sql(`"interval"(`)}, (*ts)[1:operand], tokens{sql(")")})...)
-	case t.is("interval") && next.kind == paramToken, t.is("binary") && !endsOperand(previous) && (next.kind == paramToken || next.isName() && !next.in(afterName)):
-		return put(1)
-	case t.in(indexHints) && (next.is("index") || next.is("key")) && ts.at(2).is("("):
-		return put(ts.skip(2))
-	case t.is("join") && !previous.is("cross") && !previous.is("natural") && !out.has(len(*out)-2, "natural"):
-		*ts = withJoinCondition(*ts)
-	case ts.has(0, "indexed by"):
-		return put(3)
-	case t.is("limit") && ts.at(2).is(",") && (next.kind == numberToken || next.kind == paramToken || next.kind == holeToken):
-		return put(3, sql("offset"), next, t)
-	case t.is("is") && next.kind == paramToken:
-		return put(1, sql("="))
-	case ts.has(0, "is not") && ts.at(2).kind == paramToken:
-		return put(2, sql("<>"))
-	case t.is("values") && next.is("(") && ts.at(2).isName() && ts.at(3).is(")") && slices.ContainsFunc(*out, func(t token) bool { return t.is("duplicate") }):
-		return put(4, sql("excluded ."), ts.at(2))
+	if ts.at(1).kind == stringToken || !ts.at(unit).in(intervalUnits) {
+		return 0
 	}
-	return false
+	return unit
+}
+
+func (r *respeller) clause() bool {
+	t, next := r.rest[0], r.rest.at(1)
+	needsNoCondition := r.previous().is("cross") || r.previous().is("natural") || r.done.has(len(r.done)-2, "natural")
+	beforeCount := next.kind == numberToken || next.kind == paramToken || next.kind == holeToken
+	switch {
+	case t.in(indexHints) && (r.rest.has(1, "index (") || r.rest.has(1, "key (")):
+		r.put(r.rest.skip(2))
+	case t.is("join") && !needsNoCondition:
+		r.rest = withJoinCondition(r.rest)
+		r.put(1, t)
+	case r.rest.has(0, "indexed by"):
+		r.put(3)
+	case t.is("limit") && beforeCount && r.rest.has(2, ","):
+		r.put(3, sql("offset"), next, t)
+	default:
+		return false
+	}
+	return true
 }
 
 // withJoinCondition gives the join at the front the ON that MySQL and SQLite let it go without.
@@ -118,13 +162,4 @@ func withJoinCondition(ts tokens) tokens {
 	}
 	at := 1 + ts[1:end].find(joinPhrases...)
 	return slices.Concat(ts[:at], tokens{sql("on true")}, ts[at:])
-}
-
-func lex(text string) tokens {
-	var ts tokens
-	l := lexer{text: text}
-	for t := l.next(); t.kind != endToken; t = l.next() {
-		ts = append(ts, t)
-	}
-	return ts
 }

@@ -3,7 +3,6 @@ package sqltext
 import (
 	"errors"
 	"regexp"
-	"slices"
 	"strings"
 )
 
@@ -49,7 +48,7 @@ func (r *reader) add(at token, change Change) {
 	r.Changes = append(r.Changes, change)
 }
 
-func makesKey(c Change) bool { return c.Key != nil && c.Key.Unique && !hasHole(c.Table) }
+func makesKey(c Change) bool { return c.Key != nil && c.Key.Unique && !HasHole(c.Table) }
 
 func (r *reader) script(text string) {
 	source := splitter{lexer: lexer{text: text}}
@@ -207,35 +206,5 @@ func (r *reader) deletions(ts tokens) {
 		if !ts.has(0, "on") && !ts.has(0, "or") { // the event of a trigger
 			r.add(at, Change{Action: Prune, Table: ts.name()})
 		}
-	}
-}
-
-var (
-	postgresWords = words("serial bigserial smallserial jsonb timestamptz bytea :: concurrently plpgsql extension citext zone gen_random_uuid uuid_generate_v4 search_path")
-	mysqlWords    = words("auto_increment innodb myisam utf8mb4 charset longtext mediumtext longblob")
-	sqliteWords   = words("autoincrement pragma nocase rowid strftime unixepoch")
-	otherWords    = words("lowcardinality datetime64 codec keyspace clustering nonclustered uniqueidentifier varchar2 minmax bloom_filter")
-)
-
-func (s *Spelling) count(ts tokens) {
-	spelled := func(set wordSet) bool {
-		for i, t := range ts {
-			if previous := ts.at(i - 1); t.in(set) && !previous.is("(") && !previous.is(",") && !previous.is("column") {
-				return true
-			}
-		}
-		return false
-	}
-	action := ts
-	mutates := action.accept("alter table") && action.name() != "" && action.accept("update", "delete where") // as ClickHouse does
-	switch {
-	case mutates, spelled(otherWords), slices.ContainsFunc(ts, func(t token) bool { return t.kind == wordToken && strings.HasSuffix(t.text, "mergetree") }):
-		s.Other++
-	case spelled(mysqlWords):
-		s.MySQL++
-	case spelled(sqliteWords):
-		s.SQLite++
-	case spelled(postgresWords), ts.has(0, "do"):
-		s.PostgreSQL++
 	}
 }

@@ -1,8 +1,13 @@
 // Package sqltext turns SQL text into statements. It is the only importer of the parser.
 package sqltext
 
+import "strings"
+
 // Hole stands in SQL text for a part that is known only at run time.
 const Hole = "\x1a"
+
+// HasHole reports whether a part of text is known only at run time.
+func HasHole(text string) bool { return strings.Contains(text, Hole) }
 
 // Verb is what a statement does.
 type Verb uint8

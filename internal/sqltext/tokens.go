@@ -27,9 +27,9 @@ func (ts tokens) has(i int, phrase string) bool {
 // skip returns the index after the token at i, or after the whole group when that token opens one.
 func (ts tokens) skip(i int) int {
 	for depth := 0; i < len(ts); {
-		if t := ts[i]; t.is("(") || t.is("[") {
+		if t := ts[i]; t.opens() {
 			depth++
-		} else if t.is(")") || t.is("]") {
+		} else if t.closes() {
 			depth--
 		}
 		if i++; depth <= 0 {
@@ -110,7 +110,7 @@ func (ts *tokens) name() string {
 
 // qualify joins a schema and a name. A schema that is a hole is left out, since the name still tells the table.
 func qualify(qualifier, name string) string {
-	if qualifier != "" && !hasHole(qualifier) {
+	if qualifier != "" && !HasHole(qualifier) {
 		name = qualifier + "." + name
 	}
 	return strings.ToLower(name)
@@ -119,11 +119,9 @@ func qualify(qualifier, name string) string {
 // Unqualified returns a name without its schema.
 func Unqualified(name string) string { return name[strings.LastIndexByte(name, '.')+1:] }
 
-func hasHole(text string) bool { return strings.Contains(text, Hole) }
-
 // known returns name, or nothing when a part of it is a hole.
 func known(name string) string {
-	if hasHole(name) {
+	if HasHole(name) {
 		return ""
 	}
 	return name

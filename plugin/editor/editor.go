@@ -10,6 +10,7 @@ import (
 
 	"github.com/idemlint/idemlint/analyzers"
 	"github.com/idemlint/idemlint/internal/host"
+	"github.com/idemlint/idemlint/internal/ignore"
 	"github.com/idemlint/idemlint/internal/report"
 	"github.com/idemlint/idemlint/internal/result"
 	"github.com/idemlint/idemlint/internal/run"
@@ -87,9 +88,9 @@ func (w Workspace) diagnostic(finding result.Finding, root string) (Diagnostic, 
 		}
 	}
 	// A stale comment or entry is mended by removing it, not by ignoring it.
-	if host.InGoFile(finding) && finding.Check != "stale-policy" {
+	if finding.InGoFile() && finding.Check != ignore.StaleCheck {
 		indent := text[:len(text)-len(strings.TrimLeft(text, " \t"))]
-		diagnostic.Ignore = indent + "//idemlint:ignore " + finding.Check + " TODO: say why this is safe\n"
+		diagnostic.Ignore = indent + ignore.Comment(finding.Check, "TODO: say why this is safe") + "\n"
 	}
 	return diagnostic, true
 }
