@@ -15,7 +15,7 @@ import (
 // checkAmount judges arithmetic on what was read, and reports whether the write has any.
 func (p pair) checkAmount() bool {
 	demand := p.Demand(p.read, p.path)
-	for _, set := range p.write.Sets {
+	for _, set := range p.write.Changes() {
 		base := set.Base(p.write)
 		if set.Sign == 0 && base == nil {
 			continue

@@ -3,12 +3,14 @@ package checkthenact
 import (
 	"fmt"
 
+	"github.com/idemlint/idemlint/internal/race"
 	"github.com/idemlint/idemlint/internal/result"
 	"github.com/idemlint/idemlint/internal/schema"
 )
 
 func (p pair) checkDuplicate(key *schema.Index, columns []string) {
-	if p.read == p.write || p.isHandled() || p.isRunAgain() {
+	// A row under a constant key is made once in the life of the database.
+	if p.read == p.write || len(race.LookedUp(p.read, p.write)) == 0 || p.isHandled() || p.isRunAgain() {
 		return
 	}
 	f := p.finding(unhandledDuplicate, columns...)

@@ -3,6 +3,7 @@ package checkthenact
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/idemlint/idemlint/internal/flow"
 	"github.com/idemlint/idemlint/internal/model"
@@ -45,7 +46,7 @@ func (in *inspector) noteColumns(run *model.Run) {
 			return effect.Seq > e.Seq && run.OnlyIfFound(run.Together(e, effect), e)
 		}) {
 			for _, test := range e.Tests {
-				if test.Op == "=" && test.Value.Kind == flow.Const {
+				if test.Op == "=" && test.Value.Kind == flow.Const && movesOn(run, e, test) {
 					polled = append(polled, state{column{e.Table, test.Column}, test.Value.Name})
 				}
 			}
@@ -61,13 +62,21 @@ func (in *inspector) noteColumns(run *model.Run) {
 	})
 }
 
+// movesOn reports whether the poller takes its row out of the state that it polls for.
+func movesOn(run *model.Run, poll *flow.Event, state flow.Test) bool {
+	return slices.ContainsFunc(run.Events[poll.Seq:], func(write *flow.Event) bool {
+		set := write.Assigned(state.Column)
+		return write.Verb == flow.Update && race.SameTable(poll, write) && set != nil && !set.IsCarried() && set.Value.ID != state.Value.ID
+	})
+}
+
 func (p pair) noteWriteBack() {
 	if p.write.Verb != flow.Update || p.write.Store != flow.Database || race.Repeats(p.read, p.write) {
 		return
 	}
 	saved := writeBack{table: p.write.Table}
 	for _, set := range p.write.Sets {
-		if v := p.Under(p.path, set.Value); v.Kind == flow.Column && v.Event == p.read && v.Name == set.Column {
+		if p.carries(set) {
 			saved.columns = append(saved.columns, set.Column)
 		}
 	}
@@ -75,7 +84,6 @@ func (p pair) noteWriteBack() {
 		return
 	}
 	saved.finding = p.finding(racyUpdate)
-	// One finding for the function that does the saving, whoever read the row.
 	saver := p.write.Written()
 	saved.finding.Key, saved.finding.Rank = p.write.Table, len(ranks)
 	saved.finding.Related = []result.Note{p.Note(p.read.Place, "read here"), p.Note(saver, "saved whole here")}
@@ -83,19 +91,44 @@ func (p pair) noteWriteBack() {
 	p.Then(func() { in.writeBacks = append(in.writeBacks, saved) })
 }
 
+// carries reports whether the assignment puts back what the read found. On other paths a cache may have stood in for it.
+func (p pair) carries(set flow.Assignment) bool {
+	carried := false
+	for _, alt := range p.AlternativesUnder(p.And(p.path, p.Hit(p.read)), set.Value) {
+		switch v := alt.Unboxed(); {
+		case v.Kind == flow.Column && v.Name == set.Column:
+			carried = carried || v.Event == p.read
+		case v.Kind != flow.Field && !v.IsZero():
+			return false
+		}
+	}
+	return carried
+}
+
+// reportWriteBacks gives one finding for each save, whoever read the row. It names the other readers.
 func (in *inspector) reportWriteBacks() {
-	reported := map[result.Position]bool{}
+	var findings []*model.Finding
+	bySave := map[result.Position]*model.Finding{}
 	for _, saved := range in.writeBacks {
-		f := saved.finding
-		at := slices.IndexFunc(saved.columns, func(name string) bool { return in.accumulated[column{saved.table, name}] })
-		if at < 0 || reported[f.Related[1].Position] {
+		undone := slices.DeleteFunc(saved.columns, func(name string) bool { return !in.accumulated[column{saved.table, name}] })
+		if len(undone) == 0 {
 			continue
 		}
-		reported[f.Related[1].Position] = true
-		f.Subject = fmt.Sprintf("%s(%s)", saved.table, saved.columns[at])
+		f := &saved.finding
+		if first := bySave[f.Related[1].Position]; first != nil {
+			if note := f.AlsoHere(); note.Position != first.Position && !slices.Contains(first.Related, note) {
+				first.Related = append(first.Related, note)
+			}
+			continue
+		}
+		gravest := undone[max(0, slices.IndexFunc(undone, flow.IsAmount))]
+		f.Subject = fmt.Sprintf("%s(%s)", saved.table, gravest)
 		f.Message = fmt.Sprintf("this save writes back %s as it was read, and so undoes what other requests have added or taken since", f.Subject)
-		f.Fix = fmt.Sprintf("write only the columns that were changed, and leave %s out", saved.columns[at])
-		in.model.Report(f)
+		f.Fix = "write only the columns that were changed, and leave out " + strings.Join(undone, ", ")
+		findings, bySave[f.Related[1].Position] = append(findings, f), f
+	}
+	for _, f := range findings {
+		in.model.Report(*f)
 	}
 }
 

@@ -156,6 +156,12 @@ func (p pair) uniqueKeyDDL() string {
 	if len(keys) == 0 {
 		keys = p.read.Tests
 	}
+	// A column that is tested inside an expression still tells the rows apart.
+	for _, test := range p.read.Tests {
+		if set := p.write.Assigned(test.Column); test.Op == "?" && set != nil && !set.Value.IsConstant() {
+			keys = append(slices.Clip(keys), test)
+		}
+	}
 	for _, key := range keys {
 		if !slices.Contains(names, key.Column) {
 			names, parts = append(names, key.Column), append(parts, map[bool]string{true: "lower(" + key.Column + ")", false: key.Column}[key.Folded])

@@ -94,11 +94,22 @@ func (p pair) isOnlyIfAbsent(path cond.Cond) bool {
 
 func (p pair) needsAbsence(e *flow.Event) bool { return p.isOnlyIfAbsent(p.Together(p.read, e)) }
 
-// readsOwnRow reports whether the read's key was made up in this run, so that no other run has it.
+// readsOwnRow reports whether no other run has the read's key.
 func (p pair) readsOwnRow() bool {
-	return slices.ContainsFunc(race.Keys(p.read), func(key flow.Test) bool {
-		isMadeUp := func(alt flow.Alternative) bool { return alt.Has(flow.FromSerial) && alt.Unboxed().Kind == flow.Column }
-		return key.Value.Has(flow.FromSerial) && !slices.ContainsFunc(p.AlternativesUnder(p.path, key.Value), func(alt flow.Alternative) bool { return !isMadeUp(alt) })
+	return slices.ContainsFunc(race.Keys(p.read), func(key flow.Test) bool { return p.isNewID(key.Value) || p.isOwnStamp(key) })
+}
+
+// isNewID reports whether v is the id of a row that this run has inserted.
+func (p pair) isNewID(v *flow.Value) bool {
+	isOther := func(alt flow.Alternative) bool { return !alt.Has(flow.FromSerial) || alt.Unboxed().Kind != flow.Column }
+	return v.Has(flow.FromSerial) && !slices.ContainsFunc(p.AlternativesUnder(p.path, v), isOther)
+}
+
+// isOwnStamp reports whether this run has marked rows as its own, with the worker's name that it now looks for.
+func (p pair) isOwnStamp(key flow.Test) bool {
+	return !key.Value.Has(flow.FromRequest|flow.FromRow) && slices.ContainsFunc(p.Events[:p.read.Seq], func(stamp *flow.Event) bool {
+		set := stamp.Assigned(key.Column)
+		return stamp.Verb == flow.Update && set != nil && set.Value.ID == key.Value.ID && race.SameTable(stamp, p.read)
 	})
 }
 

@@ -2,9 +2,12 @@ package retries
 
 import (
 	"fmt"
+	"go/token"
 	"regexp"
 	"slices"
 	"strings"
+
+	"golang.org/x/tools/go/ssa"
 
 	"github.com/idemlint/idemlint/internal/cond"
 	"github.com/idemlint/idemlint/internal/flow"
@@ -28,13 +31,36 @@ func retriesOf(run *model.Run, call *flow.Event) []repetition {
 	for loop := call.Loop; loop != nil; loop = loop.Loop {
 		// A list of pauses is gone through for one piece of work; any other list holds other work, or other providers.
 		if loop.Frame != nil && (!loop.Ranges || loop.Waits) {
-			counted := loop.Counted || loop.Compares || loop.Retries && mayHaveDeadline(loop.Place)
+			counted := loop.Counted || loop.Compares || asksForMore(loop) || loop.Retries && mayHaveDeadline(loop.Place)
 			around = append(around, repetition{loop.Place, loop.Again, loop.Begin, loop.Contains, counted})
 		}
 	}
 	around = append(around, recursionsAround(run, call)...)
 	return slices.DeleteFunc(around, func(r repetition) bool { return !r.retries(run, call) })
 }
+
+// asksForMore reports whether the loop's condition is a call that compares numbers, as an iterator's is.
+func asksForMore(loop *flow.Loop) bool {
+	branch, ok := loop.Site.(*ssa.If)
+	if !ok {
+		return false
+	}
+	call, ok := branch.Cond.(*ssa.Call)
+	if !ok || call.Call.StaticCallee() == nil || len(call.Call.Args) != 1 {
+		return false
+	}
+	for _, block := range call.Call.StaticCallee().Blocks {
+		for _, instr := range block.Instrs {
+			if test, ok := instr.(*ssa.BinOp); ok && slices.Contains([]token.Token{token.LSS, token.LEQ, token.GTR, token.GEQ}, test.Op) {
+				return len(call.Call.StaticCallee().Blocks) <= maxIteratorBlocks
+			}
+		}
+	}
+	return false
+}
+
+// maxIteratorBlocks tells an iterator's test from a function that does the work itself.
+const maxIteratorBlocks = 4
 
 func (r repetition) retries(run *model.Run, call *flow.Event) bool {
 	takesNewWork := func(e *flow.Event) bool { return e.Verb == flow.Receive || race.IsPoll(e) }

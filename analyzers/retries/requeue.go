@@ -21,7 +21,7 @@ func checkRequeues(run *model.Run) {
 	}
 	for _, requeue := range run.Events {
 		if requeue.Verb == flow.Requeue && followsFailure(run, requeue) && !isCounted(run, requeue) {
-			f := run.Model.NewFinding(unboundedRetry, requeue.Place, "")
+			f := run.Model.NewFinding(unboundedRetry, decidedAt(run, requeue), "")
 			f.Message = "a message that fails is handed back here every time, so one that can never succeed goes round without end"
 			f.Fix = "count the attempts, and after the last move the item to a dead-letter state that raises an alarm"
 			run.Report(f)
@@ -29,10 +29,32 @@ func checkRequeues(run *model.Run) {
 	}
 }
 
+// arrivalOf returns the event by which the message came, or nil.
+func arrivalOf(run *model.Run, requeue *flow.Event) *flow.Event {
+	for _, e := range slices.Backward(run.Events[:requeue.Seq]) {
+		if e.Verb == flow.Receive {
+			return e
+		}
+	}
+	return nil
+}
+
+// decidedAt returns the place of the requeue, outside any wrapper that does nothing else.
+func decidedAt(run *model.Run, requeue *flow.Event) flow.Place {
+	at, arrival := requeue.Place, arrivalOf(run, requeue)
+	for arrival != nil && arrival.Key != nil && at.Frame.Caller.Frame != nil && at.Frame.End-at.Frame.Begin == 1 {
+		at = at.Frame.Caller
+	}
+	return at
+}
+
 // followsFailure reports whether a message is handed back because its work failed, and not only at a shutdown.
 func followsFailure(run *model.Run, requeue *flow.Event) bool {
-	atoms := run.Atoms()
-	sound := run.Rewriter(1, func(v cond.Var) cond.Fate {
+	atoms, first := run.Atoms(), cond.Var(1)
+	if arrival := arrivalOf(run, requeue); arrival != nil {
+		first = run.Top(arrival.Path) + 1
+	}
+	sound := run.Rewriter(first, func(v cond.Var) cond.Fate {
 		switch a := &atoms[v]; {
 		case a.Relation == flow.Failure:
 			return cond.Clear

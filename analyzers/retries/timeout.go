@@ -132,6 +132,9 @@ func examinesError(p flow.Place) bool {
 
 func (in *inspector) reportTimeout(run *model.Run, call, step *flow.Event, l loss) {
 	f := run.Model.NewFinding(timeoutAsFailure, step.Toward(call.Place), "")
+	if !pays(run, call) {
+		f.Rank++
+	}
 	f.Fix = "give up only on a definite refusal; on any other error keep the payment pending, and settle it by asking the provider for its status"
 	switch call.Verb {
 	case flow.Ask:

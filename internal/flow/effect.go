@@ -10,8 +10,10 @@ import (
 var (
 	logTable = regexp.MustCompile(`(^|[_.])(logs?|audits?|audit_?\w+|trails?|metrics?|traces?|telemetry)$|(^|\.)audit[_.]`)
 	// tally matches the columns that count how often something was done or tried: metrics, kept in a row.
-	tally  = regexp.MustCompile(`(^|_)(version|revision|rev|attempts?|tries|retries|retry|views?|hits?|visits?|failures?|failed|errors?|requests?|seq|sequence|generation|sort|sort_order|position|notify|notif\w+|callbacks?|resends?)(_count|_cnt|_num|_number|_times)?$`)
-	amount = regexp.MustCompile(`amount|cents|balance|price|total|(^|_)(m?sats?|fee|credits?|quota|funds)(_|$)`)
+	tally = regexp.MustCompile(`(^|_)(version|revision|rev|attempts?|tries|retries|retry|views?|hits?|visits?|failures?|failed|errors?|requests?|seq|sequence|generation|sort|sort_order|position|notify|notif\w+|callbacks?|resends?)(_count|_cnt|_num|_number|_times)?$`)
+	// paidUntil matches the dates that are extended by what was bought.
+	paidUntil = regexp.MustCompile(`expir|until|period_end|ends?_(at|on|date|time)`)
+	amount    = regexp.MustCompile(`amount|cents|balance|price|total|(^|_)(m?sats?|fee|credits?|quota|funds)(_|$)`)
 )
 
 // IsTally reports whether the column only counts tries, views, changes or places in a list.
@@ -56,6 +58,14 @@ func (e *Event) Accumulated() []string {
 	return columns
 }
 
+// Changes returns what the write does to a row that is there already.
+func (e *Event) Changes() []Assignment {
+	if len(e.Merges) > 0 {
+		return e.Merges
+	}
+	return e.Sets
+}
+
 // holdsSet reports whether the column is JSON, from which a member can be taken twice without harm.
 func (e *Event) holdsSet(column string) bool {
 	return e.Schema != nil && e.Schema.Column(column) != nil && e.Schema.Column(column).Type == "jsonb"
@@ -78,23 +88,31 @@ func (a *Assignment) arithmetic(write *Event) (base *Event, sign int) {
 		return nil, a.Sign
 	}
 	a.Value.Walk(func(v *Value) bool {
-		if v.Kind == Binary && (v.Name == "+" || v.Name == "-") {
-			operands, direction := v.Args, +1
-			if v.Name == "-" {
-				operands, direction = operands[:1], -1
-			}
-			for _, operand := range operands {
-				operand.Walk(func(old *Value) bool {
-					if old.Kind == Column && old.Name == a.Column && old.Event.Table == write.Table {
-						base, sign = old.Event, direction
-					}
-					return base == nil && old.Has(FromRow) && old.Kind != Concat && old.Name != "len"
-				})
-			}
+		operands, direction := a.starts(v)
+		for _, operand := range operands {
+			operand.Walk(func(old *Value) bool {
+				if old.Kind == Column && old.Name == a.Column && old.Event.Table == write.Table {
+					base, sign = old.Event, direction
+				}
+				return base == nil && old.Has(FromRow) && old.Kind != Concat && old.Name != "len"
+			})
 		}
 		return base == nil && v.Has(FromRow) && v.Kind != Concat
 	})
 	return base, sign
+}
+
+// starts returns the operands that the sum, the difference or the extension v may start from.
+func (a *Assignment) starts(v *Value) (operands []*Value, direction int) {
+	switch {
+	case v.Kind == Binary && v.Name == "+":
+		return v.Args, +1
+	case v.Kind == Binary && v.Name == "-":
+		return v.Args[:1], -1
+	case v.Kind == Result && (v.Name == "AddDate" || v.Name == "Add") && len(v.Args) > 0 && paidUntil.MatchString(a.Column):
+		return v.Args[:1], +1
+	}
+	return nil, 0
 }
 
 // IsCarried reports whether the assignment only puts back what the column held when its row was read, if one was.

@@ -264,5 +264,8 @@ func (p Place) Pos() token.Pos {
 // MayFail returns a new variable for whether something fails that is no event, such as the start of a transaction.
 func (m *Machine) MayFail() cond.Cond { return m.newVar(Atom{Relation: Failure}) }
 
+// UnknownTable stands for a table whose name is known only at run time. Two of those need not be one.
+const UnknownTable = "*"
+
 // TableLock is the name of the event that locks a whole table.
 const TableLock = "a table lock"

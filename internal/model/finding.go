@@ -47,8 +47,6 @@ func (r *Run) Report(f Finding) {
 	r.Then(func() { model.Report(f) })
 }
 
-const unknownTable = "*"
-
 type findingKey struct{ file, function, key string }
 
 type findingSet struct {
@@ -71,20 +69,13 @@ func (s *findingSet) add(f Finding) {
 }
 
 func (s *findingSet) list() []result.Finding {
-	// Code that is written for several stores has one fault in one place, which the best-known store shows.
-	known := map[result.Position]bool{}
-	for _, f := range s.all {
-		known[f.Position] = known[f.Position] || f.Key != unknownTable
-	}
 	var list []result.Finding
-	sharing := map[string][]result.Finding{}
+	sharing := map[string][]Finding{}
 	for _, f := range s.all {
-		switch {
-		case f.Key == unknownTable && known[f.Position]:
-		case f.Fault == "":
+		if f.Fault == "" {
 			list = append(list, f.Finding)
-		default:
-			sharing[f.Fault] = append(sharing[f.Fault], f.Finding)
+		} else {
+			sharing[f.Fault] = append(sharing[f.Fault], f)
 		}
 	}
 	for _, findings := range sharing {
@@ -97,13 +88,20 @@ func (s *findingSet) list() []result.Finding {
 const maxRepeats = 2
 
 // gathered makes one finding of the many that show the same fault.
-func gathered(findings []result.Finding) []result.Finding {
-	if len(findings) <= maxRepeats {
-		return findings
-	}
-	slices.SortFunc(findings, func(a, b result.Finding) int { return cmp.Or(cmp.Compare(a.File, b.File), a.Line-b.Line) })
+func gathered(findings []Finding) []result.Finding {
+	slices.SortFunc(findings, func(a, b Finding) int { return cmp.Or(cmp.Compare(a.File, b.File), a.Line-b.Line) })
+	list := []result.Finding{findings[0].Finding}
 	for _, other := range findings[1:] {
-		findings[0].Related = append(findings[0].Related, result.Note{Position: other.Position, Message: "the same fault is reached from here"})
+		if len(findings) > maxRepeats {
+			list[0].Related = append(list[0].Related, other.AlsoHere())
+		} else {
+			list = append(list, other.Finding)
+		}
 	}
-	return findings[:1]
+	return list
+}
+
+// AlsoHere returns the finding as a note on another that shows the same fault.
+func (f Finding) AlsoHere() result.Note {
+	return result.Note{Position: f.Position, Message: "the same fault is reached from here"}
 }

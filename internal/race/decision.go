@@ -72,7 +72,7 @@ func (d Demand) Spent(write *flow.Event) string {
 		}
 		return ""
 	}
-	for _, set := range write.Sets {
+	for _, set := range write.Changes() {
 		if set.Sign == 0 && set.Base(write) == nil && d.spentBy(write, set) {
 			return set.Column
 		}
@@ -114,6 +114,10 @@ func Fails(t flow.Test, v *flow.Value) bool {
 		return t.Value.IsConstant() && (v.IsConstant() && !equalConstants(t.Value, v) || t.Value.IsZero() && isFilled(v)) || isCleared(t, v)
 	case "<>":
 		return t.Value.IsConstant() && v.IsConstant() && equalConstants(t.Value, v)
+	case "<", "<=", ">", ">=":
+		n, known := v.Int()
+		bound, isFixed := t.Value.Unboxed().Int()
+		return known && isFixed && !map[string]bool{"<": n < bound, "<=": n <= bound, ">": n > bound, ">=": n >= bound}[t.Op]
 	case "in":
 		members := t.Value.Args
 		return v.IsConstant() && len(members) > 0 && !slices.ContainsFunc(members, func(m *flow.Value) bool { return !m.IsConstant() || equalConstants(m, v) })
@@ -157,6 +161,8 @@ func fateAfter(a *flow.Atom, v *flow.Value) cond.Fate {
 	case a.Relation == flow.IsTrue && a.Left.Kind == flow.Column && v.Kind == flow.Bool && v.IsConstant():
 		return fate[!v.IsZero()]
 	case a.Relation == flow.IsTrue && (a.Left.Name == "Valid" || a.Left.Name == "has") && a.Origin()&flow.FromRequest == 0 && isFilled(v):
+		return cond.Set
+	case a.Relation == flow.Equals && !v.IsConstant() && (a.Left.Kind == flow.Column && a.Right.ID == v.ID || a.Right.Kind == flow.Column && a.Left.ID == v.ID):
 		return cond.Set
 	case v.IsZero() && isMatch(a):
 		return cond.Clear

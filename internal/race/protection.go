@@ -40,7 +40,7 @@ func (s *Study) claimFor(read, e *flow.Event, fit func(keys []*flow.Value) bool)
 		if gate == e || gate == read || gate.Seq > e.Seq && (gate.Tx == nil || gate.Tx != e.Tx) {
 			continue
 		}
-		if s.claims(gate, read, fit) && s.Meets(s.Reached(gate), s.Reached(read)) && s.Blocks(gate, e) && !s.isLateLock(gate, read, e) {
+		if s.claims(gate, read, fit) && s.Meets(s.Reached(gate), s.Reached(read)) && s.Blocks(gate, e) && !s.isLateLock(gate, read, e) && !s.isMadeOnce(gate, e) {
 			return gate
 		}
 	}
@@ -56,7 +56,21 @@ func (s *Study) claims(gate, read *flow.Event, fit func(keys []*flow.Value) bool
 	case gate.Verb == flow.Insert && gate.Conflict == flow.Overwrite || !gate.IsWrite():
 		return false
 	}
-	return slices.ContainsFunc(s.Claims(gate), func(c Claim) bool { return fit(c.Keys) })
+	return slices.ContainsFunc(s.Claims(gate), func(c Claim) bool {
+		// Where the keys are not known, only code that expects a duplicate shows that there is one.
+		return fit(c.Keys) && (!c.Assumed || gate.Conflict == flow.Ignore || s.SinglesOut(gate))
+	})
+}
+
+// isMadeOnce reports whether the gate only creates a row that is missing, so that those who find it get to e too.
+func (s *Study) isMadeOnce(gate, e *flow.Event) bool {
+	return slices.ContainsFunc(s.Events[:gate.Seq], func(lookUp *flow.Event) bool {
+		if lookUp.Verb != flow.Read || !Records(lookUp, gate) {
+			return false
+		}
+		found := s.And(s.Reached(lookUp), lookUp.Missed.Not())
+		return !s.Meets(found, s.Reached(gate)) && s.Meets(found, s.Kept(e))
+	})
 }
 
 // isLateLock reports whether the gate is given back after e, and so is a lock, and was taken after the read.

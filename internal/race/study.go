@@ -112,7 +112,7 @@ func SameTable(a, b *flow.Event) bool {
 		return a.Schema == b.Schema
 	}
 	if a.Store == flow.Database {
-		return a.Table == b.Table
+		return a.Table == b.Table && a.Table != flow.UnknownTable
 	}
 	return a.Table == b.Table && a.SharesKey(b) && !differInForm(a.Key, b.Key)
 }

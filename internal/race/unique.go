@@ -125,6 +125,9 @@ func followsFrom(source, key *flow.Value) bool {
 	if flow.Overlap([]*flow.Value{source}, flow.Sources(key)) {
 		return true
 	}
+	for source.Kind == flow.Field && len(source.Args) > 0 {
+		source = source.Args[0]
+	}
 	return source.Kind == flow.Column && (ReadsFrom(key, source.Event) || flow.Overlap(flow.Sources(KeyValues(source.Event)...), flow.Sources(key)))
 }
 
