@@ -107,7 +107,7 @@ func (d Demand) spentBy(write *flow.Event, set flow.Assignment) bool {
 func Fails(t flow.Test, v *flow.Value) bool {
 	switch t.Op {
 	case "null":
-		return isFilled(v) || isPlain(v) && (v.Kind != flow.Column || v.Name != t.Column)
+		return isFilled(v) || isPlain(v)
 	case "notnull":
 		return v.Kind == flow.Nil
 	case "=":
