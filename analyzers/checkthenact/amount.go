@@ -63,13 +63,6 @@ func (p pair) isRateLimit(set flow.Assignment) bool {
 	})
 }
 
-// isCopyOfRow reports whether the key that was read is a cache, which is filled from the database when it is missing.
-func (p pair) isCopyOfRow() bool {
-	return p.read.Store != flow.Database && slices.ContainsFunc(p.Events[p.read.Seq:p.write.Seq], func(fill *flow.Event) bool {
-		return fill.Verb == flow.Insert && race.SameTable(fill, p.read) && fill.Payload != nil && fill.Payload.Has(flow.FromRow)
-	})
-}
-
 // isComparison reports whether the test is of how large a value is, and not of whether there is one.
 func isComparison(a *flow.Atom) bool {
 	return a.Relation == flow.Below || a.Relation == flow.IsTrue && a.Left.Kind == flow.Result && comparisons.MatchString(a.Left.Name)

@@ -2,7 +2,9 @@ package checkthenact
 
 import (
 	"fmt"
+	"slices"
 
+	"github.com/idemlint/idemlint/internal/flow"
 	"github.com/idemlint/idemlint/internal/race"
 	"github.com/idemlint/idemlint/internal/result"
 	"github.com/idemlint/idemlint/internal/schema"
@@ -10,7 +12,10 @@ import (
 
 func (p pair) checkDuplicate(key *schema.Index, columns []string) {
 	// A row under a constant key is made once in the life of the database.
-	if p.read == p.write || len(race.LookedUp(p.read, p.write)) == 0 || p.isHandled() || p.isRunAgain() {
+	varies := func(t flow.Test) bool {
+		return t.Op == "=" && !t.Value.IsConstant() || t.Op == "in" && !race.ListsStates(t)
+	}
+	if p.read == p.write || !slices.ContainsFunc(p.read.Tests, varies) || p.isHandled() || p.isRunAgain() {
 		return
 	}
 	f := p.finding(unhandledDuplicate, columns...)

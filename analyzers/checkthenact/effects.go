@@ -37,9 +37,12 @@ func movesMoney(e *flow.Event) bool { return e.Channel == flow.Payment || len(e.
 func (p pair) decider() *flow.Frame { return flow.CommonFrame(p.read.Frame, p.write.Frame) }
 
 // distance returns how many named functions lie between the one that decides and the effect.
-func (p pair) distance(e *flow.Event) int {
-	distance, common := 0, flow.CommonFrame(p.read.Frame, e.Frame)
-	for f := e.Frame; f != common && f != nil; f = f.Caller.Frame {
+func (p pair) distance(e *flow.Event) int { return depth(e, flow.CommonFrame(p.read.Frame, e.Frame)) }
+
+// depth returns how many named functions lie between the call and the event inside it.
+func depth(e *flow.Event, call *flow.Frame) int {
+	distance := 0
+	for f := e.Frame; f != call && f != nil; f = f.Caller.Frame {
 		if f.IsWritten() && f.Func.SSA.Parent() == nil {
 			distance++
 		}

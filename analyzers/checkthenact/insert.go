@@ -57,23 +57,6 @@ func (p pair) isThrottle(effects []*flow.Event) bool {
 	return slices.ContainsFunc(p.read.Tests, isRecent) && !p.write.HoldsAmounts() && !slices.ContainsFunc(effects, movesMoney)
 }
 
-// isCache reports whether the write only keeps what another read, or the call that is the effect, returned.
-func (p pair) isCache(effect *flow.Event) bool {
-	if p.write.Store == flow.Database {
-		return false
-	}
-	if effect != nil && (effect.Verb == flow.Next || effect.Channel == flow.Payment) {
-		return false
-	}
-	// Middleware keeps the handler's answer, which is no copy of anything.
-	if effect != nil && slices.ContainsFunc(p.HandOvers, func(f *flow.Frame) bool {
-		return effect.Frame.Within(f) && !p.write.Frame.Within(f) && p.Serving(effect) != nil && p.Serving(effect).At.Frame == f
-	}) {
-		return false
-	}
-	return p.write.Payload.Has(flow.FromRow | flow.FromResponse)
-}
-
 // checkSilentRefusal judges a write that tells the loser nothing, or only by its row count.
 func (p pair) checkSilentRefusal(effects []*flow.Event, columns []string) {
 	var effect *flow.Event

@@ -61,7 +61,7 @@ func (in *inspector) Inspect(run *model.Run) {
 			if read.Verb != flow.Read && (read.Verb != flow.Update || write.Verb != flow.Insert) || !race.SameTable(read, write) {
 				continue
 			}
-			if p := (pair{run, in, read, write, run.Together(read, write)}); p.path != cond.False && !p.isReadThrough() && !p.readsOwnRow() {
+			if p := (pair{run, in, read, write, run.Together(read, write)}); p.path != cond.False && !p.fillsCache() && !p.readsOwnRow() {
 				p.check()
 			}
 		}
@@ -126,26 +126,6 @@ func (p pair) withoutUnreadRows() cond.Cond {
 		return path
 	}
 	return p.path
-}
-
-// isReadThrough reports whether the read is of a cache in front of a table: the function that makes it asks the
-// database on a miss, and has no effect of its own.
-func (p pair) isReadThrough() bool {
-	if p.read.Store == flow.Database {
-		return false
-	}
-	at := slices.IndexFunc(p.Events[p.read.Seq:], func(e *flow.Event) bool {
-		return e.Store == flow.Database && e.Verb != flow.Unresolved && p.Together(p.read, e) != cond.False
-	})
-	if at < 0 {
-		return false
-	}
-	row := p.Events[p.read.Seq+at]
-	getter := flow.CommonFrame(p.read.Frame, row.Frame)
-	return row.Verb == flow.Read && getter != nil && p.OnlyIfMissed(p.Together(p.read, row), p.read) &&
-		!slices.ContainsFunc(p.Events[p.read.Seq:], func(e *flow.Event) bool {
-			return (e.IsEffect() || e.IsWrite() && e.Store == flow.Database) && e.Frame.Within(getter)
-		})
 }
 
 // isRepeated reports whether a later read of the same thing decides again, as decides says, and so takes this one's place.

@@ -73,8 +73,11 @@ func (p pair) grantsLoser(repeats bool) bool {
 	if p.matchesSecret() && secretName.MatchString(p.read.Table) && !p.heedsCount() {
 		return true
 	}
-	return p.handsBack(frame)
+	return depth(p.read, frame) <= maxGetterDepth && p.handsBack(frame)
 }
+
+// maxGetterDepth is how far below a function a look-up may be, for the function's result to be what the secret bought.
+const maxGetterDepth = 4
 
 // isGranted reports whether e is a write to another table that only the secret gets done.
 func (p pair) isGranted(e *flow.Event) bool {

@@ -23,12 +23,14 @@ func (p pair) isProtected() bool {
 }
 
 // kindColumn matches the columns that say what a row is, and not how far its work has got.
-var kindColumn = regexp.MustCompile(`(^|_)(provider|gateway|channel|method|currency|category)$`)
+var kindColumn = regexp.MustCompile(`(^|_)(provider|gateway|channel|method|currency|category|type|kind)$`)
 
 // checkState judges a write that changes what was tested, and reports whether it is one.
 func (p pair) checkState() bool {
-	column := p.Demand(p.read, p.path).Spent(p.write)
-	if column == "" || p.write.Verb != flow.Delete && kindColumn.MatchString(column) || p.isOnlyAdmission(column) {
+	demand := p.Demand(p.read, p.path)
+	column := demand.Spent(p.write)
+	onlyFilters := p.write.Verb != flow.Delete && kindColumn.MatchString(column) && !demand.Tests(column)
+	if column == "" || onlyFilters || p.isOnlyAdmission(column) {
 		return false
 	}
 	if p.isSpentAlready() || p.isLocked() || p.isRepeated(func(again pair) bool {

@@ -95,7 +95,11 @@ func restores(run *model.Run, call, write *flow.Event, set flow.Assignment) bool
 	if !isMoney || strings.Contains(set.Column, "quota") {
 		return false
 	}
-	return precedes(run, call, write, func(debit *flow.Event) bool { return slices.Contains(debit.Accumulated(), set.Column) })
+	return precedes(run, call, write, func(debit *flow.Event) bool {
+		// An amount that is added may be negative, unless it is the very one that is added again.
+		taken := debit.Assigned(set.Column)
+		return taken != nil && slices.Contains(debit.Accumulated(), set.Column) && (taken.Direction(debit) < 0 || debit.Site != write.Site || taken.Value.ID != set.Value.ID && taken.Sign != 0)
+	})
 }
 
 // reversesEntry reports whether the insert books the opposite of an entry that was made for the call.

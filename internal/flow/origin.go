@@ -143,7 +143,12 @@ func (p Place) Written() Place {
 
 // SharesKey reports whether two accesses to a store of keys may go to one entry.
 func (e *Event) SharesKey(other *Event) bool {
-	return e.Key.ID == other.Key.ID || Overlap(e.keySources(), other.keySources())
+	return e.Key.ID == other.Key.ID || covers(e.keySources(), other.keySources()) || covers(other.keySources(), e.keySources())
+}
+
+// covers reports whether there are parts, and each is among the sources. Two keys that share only a tenant are not one.
+func covers(sources, parts []*Value) bool {
+	return len(parts) > 0 && !slices.ContainsFunc(parts, func(part *Value) bool { return !Overlap([]*Value{part}, sources) })
 }
 
 func (e *Event) keySources() []*Value {
