@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"path/filepath"
 	"slices"
@@ -51,6 +52,7 @@ func (b *builder) readFiles(source policy.SchemaSource, code *code) []migration 
 		failure := result.Unanalysed{File: source.Position.File, Line: source.Position.Line, Reason: "migrations not read: " + err.Error()}
 		if pathError, ok := errors.AsType[*fs.PathError](err); ok {
 			failure.File = cmp.Or(failure.File, pathError.Path)
+			failure.Reason = fmt.Sprintf("migrations not read: %s: %v", b.fromRoot(pathError.Path), pathError.Err)
 		}
 		b.unanalysed = append(b.unanalysed, failure)
 	}
@@ -69,6 +71,14 @@ func (b *builder) readFiles(source policy.SchemaSource, code *code) []migration 
 		return nil
 	})
 	return migrations
+}
+
+// fromRoot spells a path so that it is the same in every checkout.
+func (b *builder) fromRoot(path string) string {
+	if relative, err := filepath.Rel(b.root, path); err == nil {
+		path = relative
+	}
+	return filepath.ToSlash(path)
 }
 
 func (b *builder) replay(migrations []migration) []*database {

@@ -183,7 +183,7 @@ func TestPolicySources(t *testing.T) {
 			t.Errorf("%s from %s: got %s, want %s", test.name, test.dir, got, test.want)
 		}
 	}
-	if u := s.Unanalysed(); len(u) != 1 || !strings.Contains(u[0].Reason, "missing") {
+	if u := s.Unanalysed(); len(u) != 1 || !strings.HasPrefix(u[0].Reason, "migrations not read: missing: ") {
 		t.Errorf("the missing folder was reported as %v", u)
 	}
 	got, refusals := Files(root, sources)
