@@ -103,7 +103,7 @@ func (b binding) column(e *sqltext.Expr) (name string, folded bool) {
 		return "", false
 	}
 	if e.Table != "" && slices.Contains(b.joined, e.Table) && e.Table != b.Table {
-		return e.Table + "/" + e.Name, false
+		return foreignColumn(e.Table, e.Name), false
 	}
 	return e.Name, false
 }

@@ -27,11 +27,11 @@ func boilerRule(l *Library, callee *callgraph.Callee) *Rule {
 	case pkg == "boil" && callee.Recv != "" && strings.HasSuffix(callee.Recv, "Executor"):
 		return sqlRule(l, callee)
 	case pkg == "boil" && Set("Infer Whitelist Blacklist Greylist").Has(name):
-		return computes(link)
+		return computes(l.boilerLink)
 	case name == "Apply" && callee.Recv == "", pkg == "queries" && boilerSetters.Has(name):
 		return computes(boilerExtend)
 	case pkg == "qm" || pkg == "qmhelper" || pkg == "queries" && name == "Raw":
-		return computes(link)
+		return computes(l.boilerLink)
 	case callee.Recv == "Query" && Set("Bind Exec Query QueryRow").Has(name):
 		return &Rule{Reach: callgraph.Reads | callgraph.Acts, Meaning: l.boilerFinish}
 	}
@@ -50,7 +50,14 @@ func boilerExtend(c *flow.Call) *flow.Value {
 
 type boilerQuery struct {
 	*query
-	raw []*flow.Value
+	call *flow.Call // the one that runs it
+	raw  []*flow.Value
+}
+
+func (l *Library) boilerQueryOf(c *flow.Call, built, handle *flow.Value) *boilerQuery {
+	b := &boilerQuery{query: l.newQuery(c.Machine, flow.Read, handle, viaSQL, orm.DB), call: c}
+	b.steps(chainOf(c.Machine, built), b.step)
+	return b
 }
 
 func (b *boilerQuery) step(name string, args []*flow.Value) {
@@ -63,7 +70,7 @@ func (b *boilerQuery) step(name string, args []*flow.Value) {
 		b.raw = args
 	case "From":
 		b.from(textOf(first(args)))
-	case "Where", "And", "WhereIn", "AndIn":
+	case "Where", "And", "WhereIn", "AndIn", "WhereNotIn", "AndNotIn":
 		b.condition(args)
 	case "Or":
 		b.or(func() { b.condition(args) })
@@ -73,6 +80,10 @@ func (b *boilerQuery) step(name string, args []*flow.Value) {
 		b.step("Apply", args)
 	case "WhereIsNull":
 		b.where(textOf(first(args)), "null", nil)
+	case "WhereIsNotNull":
+		b.where(textOf(first(args)), "notnull", nil)
+	case "Load":
+		b.load(textOf(first(args)), rest(args))
 	case "WhereNullEQ":
 		if nth(args, 1).IsZero() {
 			b.where(textOf(first(args)), "=", nth(args, 2))
@@ -99,6 +110,30 @@ func (b *boilerQuery) step(name string, args []*flow.Value) {
 	}
 }
 
+// load adds a relation such as "Owner.Profile". The model has a method of each one's name, which makes its query.
+func (b *boilerQuery) load(path string, mods []*flow.Value) {
+	name, further, nested := strings.Cut(path, ".")
+	if nested {
+		mods = []*flow.Value{flow.Then(flow.NilValue, "Load", append([]*flow.Value{flow.String(further)}, mods...)...)}
+	}
+	b.relations = append(b.relations, relation{[]string{"R", name}, func(row *flow.Value, t types.Type) *query {
+		method, _, _ := types.LookupFieldOrMethod(t, true, nil, name)
+		maker, ok := method.(*types.Func)
+		if !ok || maker.Signature().Results().Len() != 1 {
+			return nil
+		}
+		made := b.CallMethod(flow.Box(t, row), name, b.NewList(mods...))
+		built := b.Member(made, maker.Signature().Results().At(0).Type(), "Query")
+		if built == nil {
+			return nil
+		}
+		if related := b.library.boilerQueryOf(b.call, built, b.handle); related.Table != "" {
+			return related.run(b.call)
+		}
+		return nil
+	}})
+}
+
 // condition adds a text with its arguments, or a column, an operator and a value.
 func (b *boilerQuery) condition(args []*flow.Value) {
 	if column := textOf(first(args)); len(args) == 3 && bareColumn.MatchString(column) {
@@ -110,8 +145,7 @@ func (b *boilerQuery) condition(args []*flow.Value) {
 
 func (l *Library) boilerFinish(c *flow.Call) *flow.Value {
 	operands := c.Spread()
-	b := &boilerQuery{query: l.newQuery(c.Machine, flow.Read, first(operands), viaSQL, orm.DB)}
-	b.steps(chainOf(c.Machine, c.Recv), b.step)
+	b := l.boilerQueryOf(c, c.Recv, first(operands))
 	finish := func(q *query) *flow.Value {
 		name, dest := baseName(c.Name()), nth(operands, 1)
 		if t := pointee(dest); t != nil && isList(t) {
@@ -181,12 +215,13 @@ func (l *Library) boilerWrite(c *flow.Call) *flow.Value {
 	if q.Verb != flow.Delete {
 		q.setFrom(r, choice)
 	}
-	if q.Verb == flow.Insert {
-		// An empty key is left for the store to make.
-		key := q.primaryKey()
-		q.Sets = slices.DeleteFunc(q.Sets, func(set flow.Assignment) bool { return set.Value.IsZero() && slices.Contains(key, set.Column) })
+	if q.Verb != flow.Insert {
+		return c.Return(q.run(c).err(), q.affected())
 	}
-	q.run(c)
+	// An empty key is left for the store to make.
+	key := q.primaryKey()
+	q.Sets = slices.DeleteFunc(q.Sets, func(set flow.Assignment) bool { return set.Value.IsZero() && slices.Contains(key, set.Column) })
+	q.run(c).fill(r, func(field orm.Field) bool { return slices.Contains(key, field.Column) })
 	return c.Return(q.err(), q.affected())
 }
 

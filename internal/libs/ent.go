@@ -1,14 +1,13 @@
 package libs
 
 import (
+	"cmp"
 	"go/constant"
 	"go/types"
-	"reflect"
 	"strings"
 
 	"github.com/idemlint/idemlint/internal/callgraph"
 	"github.com/idemlint/idemlint/internal/flow"
-	"github.com/idemlint/idemlint/internal/orm"
 )
 
 // ent generates its builders into the module. They are understood by their generated names, and not followed.
@@ -37,7 +36,9 @@ var entKinds = []struct {
 
 // entity is one of ent's types, with the generated package that names its table and columns.
 type entity struct {
+	root   *types.Package
 	pkg    *types.Package
+	typ    types.Type // a pointer to its struct
 	suffix string
 	verb   flow.Verb
 }
@@ -45,12 +46,12 @@ type entity struct {
 func entityOf(root *types.Package, typeName string) *entity {
 	for _, kind := range entKinds {
 		name, ok := strings.CutSuffix(typeName, kind.suffix)
-		if !ok || root.Scope().Lookup(name+"Mutation") == nil {
+		if !ok || !declares(root, name, name+"Mutation") {
 			continue
 		}
 		for _, pkg := range root.Imports() {
 			if pkg.Path() == root.Path()+"/"+strings.ToLower(name) {
-				return &entity{pkg, kind.suffix, kind.verb}
+				return &entity{root, pkg, types.NewPointer(root.Scope().Lookup(name).Type()), kind.suffix, kind.verb}
 			}
 		}
 	}
@@ -64,16 +65,18 @@ func (e *entity) constant(name string) string {
 	return ""
 }
 
-// column returns the column of a field, or of the edge whose id the field is.
-func (e *entity) column(field string) string {
-	if column := e.constant("Field" + field); column != "" {
-		return column
-	}
-	return e.constant(strings.TrimSuffix(field, "ID") + "Column")
+func (e *entity) table() string { return e.constant("Table") }
+
+// idOf returns the id in v, a pointer to one of these entities.
+func (e *entity) idOf(m *flow.Machine, v *flow.Value) *flow.Value {
+	return cmp.Or(m.Member(v, e.typ, "ID"), v)
 }
 
 func entRule(l *Library, callee *callgraph.Callee) *Rule {
 	root := callee.Obj.Pkg()
+	if root != nil && isEdgePredicate(callee) && (!callee.Own || l.graph.IsGenerated(callee.Obj.Pos())) {
+		return computes(link)
+	}
 	if callee.Recv == "" || strings.HasSuffix(callee.Recv, "Error") || !declares(root, "NotSingularError", "MaskNotFound") {
 		return nil
 	}
@@ -82,16 +85,21 @@ func entRule(l *Library, callee *callgraph.Callee) *Rule {
 	}
 	e, name := entityOf(root, callee.Recv), callee.Name
 	switch {
+	case e == nil && strings.HasSuffix(callee.Recv, "Edges"):
+		return nil
 	case e == nil:
 		return entClientRule(l, callee)
 	case e.verb == 0 && Set("Get GetX").Has(name):
 		return reads(func(c *flow.Call) *flow.Value { return l.entFinish(c, e, startBuilder(c)) })
-	case e.verb == 0 && e.suffix == "" && name != "Update" && !strings.HasPrefix(name, "Query"):
+	case e.suffix == "" && name == "Unwrap":
+		return computes(func(c *flow.Call) *flow.Value { return c.Recv })
+	case e.suffix == "" && name != "Update" && !followsEdge(name):
 		return computes(nil)
 	case e.verb == 0:
 		return computes(startBuilder)
 	case !Set("First FirstID Only OnlyID All IDs Count Exist Scan Int Ints String Strings Float64 Save Exec ID").Has(strings.TrimSuffix(name, "X")):
-		return computes(entStep)
+		// It counts as a read, so that a function which only adds to a builder is followed.
+		return reads(entStep)
 	case e.verb == flow.Read:
 		return reads(func(c *flow.Call) *flow.Value { return l.entFinish(c, e, c.Recv) })
 	}
@@ -120,144 +128,10 @@ func entStep(c *flow.Call) *flow.Value {
 		return c.Derived()
 	}
 	// Both go on from the chain so far, without changing it.
-	if c.Name() == "Clone" || strings.HasPrefix(c.Name(), "Query") {
+	if c.Name() == "Clone" || followsEdge(c.Name()) {
 		branch := *c
 		branch.Recv = chainOf(c.Machine, c.Recv)
 		return startBuilder(&branch)
 	}
 	return extend(c)
-}
-
-func (q *query) entStep(e *entity, step flow.Step) {
-	name, arg := step.Name, first(step.Args)
-	switch name {
-	case "Where":
-		q.predicates(step.Args)
-	case "Get", "GetX", "UpdateOneID", "DeleteOneID":
-		q.where("id", "=", arg)
-	case "UpdateOne", "DeleteOne":
-		q.where("id", "=", q.Member(arg, step.Link.Callee.Obj.Signature().Params().At(0).Type(), "ID"))
-	case "Update":
-		if recv := step.Link.Callee.Obj.Signature().Recv().Type(); !strings.HasSuffix(step.Link.Callee.Recv, "Client") {
-			q.where("id", "=", q.Member(step.Link.Args[0], recv, "ID"))
-		}
-	case "CreateBulk":
-		for _, builder := range step.Args[:min(1, len(step.Args))] {
-			q.entSteps(e, builder)
-		}
-	case "Limit":
-		q.Limited = true
-	case "ForUpdate":
-		q.Exclusive = true
-	case "OnConflict", "OnConflictColumns":
-		q.Conflict, q.Target = flow.Overwrite, q.names(step.Args)
-		for _, option := range step.Args {
-			if option.Name == "DoNothing" {
-				q.Conflict = flow.Ignore
-			}
-		}
-	case "DoNothing", "Ignore":
-		q.Conflict = flow.Ignore
-	case "Aggregate":
-		q.Sums = q.Sums || arg.Fn != nil && callgraph.Outermost(arg.Fn).Name() == "Sum"
-	case "Select":
-		for _, column := range q.names(step.Args) {
-			q.outputs = append(q.outputs, output{column: column})
-		}
-	case "Modify":
-		q.Partial = true
-	default:
-		q.entField(e, name, arg)
-	}
-}
-
-func (q *query) entField(e *entity, method string, arg *flow.Value) {
-	if strings.HasPrefix(method, "Query") && method != "Query" {
-		// It follows an edge, so the tests so far were about another table.
-		q.Tests, q.Partial = nil, true
-	}
-	for _, prefix := range []string{"SetNillable", "Set", "Add", "Clear"} {
-		field, ok := strings.CutPrefix(method, prefix)
-		column := e.column(field)
-		if !ok || column == "" {
-			continue
-		}
-		set := func() { q.set(column, arg, signs[prefix]) }
-		if q.Conflict == flow.Overwrite {
-			q.merging(set)
-		} else {
-			set()
-		}
-		return
-	}
-}
-
-func (q *query) entSteps(e *entity, builder *flow.Value) {
-	_, steps := q.Chain(chainOf(q.Machine, builder))
-	for _, step := range steps {
-		q.maybe = !step.Always
-		q.entStep(e, step)
-	}
-	q.maybe = false
-}
-
-// entLayout reads the columns from an entity's json tags, which ent sets to their names.
-type entLayout struct {
-	entity *entity
-	fields *types.Struct
-}
-
-func (l entLayout) Column(path []int) (string, bool) {
-	if column := l.entity.constant("Field" + l.fields.Field(path[0]).Name()); column != "" {
-		return column, false
-	}
-	name, _, _ := strings.Cut(reflect.StructTag(l.fields.Tag(path[0])).Get("json"), ",")
-	if name == "edges" || name == "-" {
-		return "", false
-	}
-	return name, false
-}
-
-func (l *Library) entFinish(c *flow.Call, e *entity, builder *flow.Value) *flow.Value {
-	q := l.newQuery(c.Machine, max(e.verb, flow.Read), builder, viaEnt, orm.DB)
-	q.from(e.constant("Table"))
-	q.entSteps(e, builder)
-	name := strings.TrimSuffix(c.Name(), "X")
-	single := Set("Get First FirstID Only OnlyID").Has(name) || strings.HasSuffix(e.suffix, "One") && e.verb != flow.Insert
-	q.Limited = q.Limited || single
-	if q.Sums {
-		q.outputs = []output{{kind: aggregateOutput, column: flow.SumColumn}}
-	}
-	q.run(c)
-	err := q.err()
-	if single || q.Conflict == flow.Ignore {
-		err = q.rowErr()
-	}
-	row := func(t types.Type) *flow.Value {
-		if s := callgraph.StructOf(t); s != nil && isRecord(t) {
-			return c.NewRow(&q.Event, entLayout{e, s})
-		}
-		if len(q.outputs) > 0 {
-			return q.output(0, t)
-		}
-		return c.ColumnOf(&q.Event, "id", t)
-	}
-	switch t := c.ResultType(0); {
-	case name == "Scan":
-		q.into(first(c.Spread()))
-		return c.Return(err)
-	case t == nil || flow.IsError(t):
-		return c.Return(err)
-	case name == "Exist":
-		return c.Return(err, flow.Truth(q.Hit(&q.Event)))
-	case name == "Count":
-		return c.Return(err, q.Count(&q.Event))
-	case isList(t):
-		q.Many = e.verb == flow.Read
-		return c.Return(err, c.NewRows(&q.Event, row(flow.Elem(t))))
-	case e.suffix == "Update" || e.suffix == "Delete":
-		return c.Return(err, q.affected())
-	default:
-		return c.Return(err, c.Choose(q.yields(), row(t), flow.ZeroOf(t)))
-	}
 }

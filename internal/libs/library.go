@@ -36,18 +36,19 @@ type Extension interface {
 // Library implements flow.Library and callgraph.Classifier.
 type Library struct {
 	Extension
-	graph  *callgraph.Graph
-	schema *schema.Schema
-	mapper *orm.Mapper
-	policy *policy.Policy
-	rules  sync.Map // *callgraph.Callee to *Rule
-	facts  func() moduleFacts
+	graph          *callgraph.Graph
+	schema         *schema.Schema
+	mapper         *orm.Mapper
+	policy         *policy.Policy
+	rules          sync.Map // *callgraph.Callee to *Rule
+	facts          func() moduleFacts
+	generatedTexts func() map[string]string
 }
 
 // New returns the meanings of library calls for one module.
 func New(graph *callgraph.Graph, s *schema.Schema, mapper *orm.Mapper, p *policy.Policy, extension Extension) *Library {
 	l := &Library{Extension: extension, graph: graph, schema: s, mapper: mapper, policy: p}
-	l.facts = sync.OnceValue(l.gatherFacts)
+	l.facts, l.generatedTexts = sync.OnceValue(l.gatherFacts), sync.OnceValue(l.gatherGeneratedTexts)
 	return l
 }
 

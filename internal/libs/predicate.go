@@ -102,6 +102,7 @@ func (q *query) entry(kind, column string, value *flow.Value) {
 func (q *query) called(call *flow.Value) {
 	recv, args := q.Narrow(call.Args[0]).Unboxed(), call.Args[1:]
 	switch {
+	case q.ownPredicate != nil && q.ownPredicate(call):
 	case Set("Expr L Literal").Has(call.Name):
 		q.whereText(first(args), rest(args))
 	case call.Name == "And" || call.Name == "AndPredicates":

@@ -18,12 +18,16 @@ import (
 type query struct {
 	flow.Event
 	*flow.Machine
-	library *Library
-	handle  *flow.Value
-	driver  driver
-	style   orm.Style
-	outputs []output
-	joined  []string
+	library   *Library
+	handle    *flow.Value
+	driver    driver
+	style     orm.Style
+	outputs   []output
+	joined    []string
+	relations []relation
+	// ownLayout and ownPredicate are set for a library that has its own way to fill a struct, and conditions of its own.
+	ownLayout    func(*types.Struct) flow.Layout
+	ownPredicate func(call *flow.Value) (added bool)
 	// either holds the conditions of which a row need meet only one.
 	either [][]flow.Test
 	// narrowed says that only the outputs are read, so that a struct's other fields are not the row's.
@@ -127,7 +131,7 @@ func (q *query) entries(v *flow.Value, add func(key string, value *flow.Value)) 
 	entries := q.Entries(v)
 	q.Partial = q.Partial || q.Narrow(v.Unboxed()).Kind != flow.Map
 	for _, entry := range entries {
-		if key, ok := entry.Key.Text(); ok {
+		if key, ok := q.library.spelledOut(q.Machine, entry.Key).Text(); ok {
 			q.maybe = maybe || !entry.Always
 			add(key, q.Narrow(q.Under(entry.Path, entry.Value)))
 		} else {
@@ -236,6 +240,9 @@ func (q *query) callerDir() string {
 // giveUp records an access that cannot be read.
 func (q *query) giveUp(reason string, onlyReads bool) *query {
 	q.Event, q.unread = flow.Event{Verb: flow.Unresolved, Store: flow.Database, Name: reason, Harmless: onlyReads}, true
+	if !q.Here().Written().Frame.IsWritten() {
+		q.Event.Store = 0 // generated code that nothing calls is no gap
+	}
 	q.Access(&q.Event)
 	return q
 }

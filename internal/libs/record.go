@@ -148,12 +148,15 @@ func mayBeMadeUp(r *record, field orm.Field, v *flow.Value) bool {
 func unspaced(column string) string { return strings.ReplaceAll(column, "_", "") }
 
 // fillKey gives a record that was inserted the key that the store made for it.
-func (q *query) fillKey(r *record) {
+func (q *query) fillKey(r *record) { q.fill(r, func(field orm.Field) bool { return field.Primary }) }
+
+// fill gives a record that was inserted what the store made for those of the chosen fields that it was not given.
+func (q *query) fill(r *record, chosen func(orm.Field) bool) {
 	if q.isBlank(r) || r.many || q.unread || flow.Elem(r.typ) == nil {
 		return
 	}
 	for _, field := range r.Fields {
-		if field.Primary && q.Assigned(field.Column) == nil {
+		if chosen(field) && q.Assigned(field.Column) == nil {
 			q.Only(q.Hit(&q.Event), func() { q.SetAt(r.value, r.typ, field.Path, q.ColumnOf(&q.Event, field.Column, nil)) })
 		}
 	}

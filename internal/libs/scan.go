@@ -67,10 +67,16 @@ func (q *query) one(t types.Type) *flow.Value {
 	if t == nil || q.unread || !isRecord(t) {
 		return q.output(0, t)
 	}
-	if model := q.library.mapper.Of(q.style, t); model != nil {
-		return q.NewRow(&q.Event, &layout{model: model, aliases: q.outputs, narrowed: q.narrowed && len(q.outputs) > 0})
+	var columns flow.Layout
+	switch model := q.library.mapper.Of(q.style, t); {
+	case q.ownLayout != nil:
+		columns = q.ownLayout(callgraph.StructOf(t))
+	case model != nil:
+		columns = &layout{model: model, aliases: q.outputs, narrowed: q.narrowed && len(q.outputs) > 0}
+	default:
+		return q.Unknown(t, flow.FromRow)
 	}
-	return q.Unknown(t, flow.FromRow)
+	return q.withRelations(q.NewRow(&q.Event, columns), t)
 }
 
 func isList(t types.Type) bool {
