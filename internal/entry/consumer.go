@@ -37,8 +37,9 @@ func init() {
 // consumerCalls names one library's calls.
 type consumerCalls struct {
 	make, use, handle libs.Set
-	method            string // of a handler that is no function
-	nacks             bool   // a handler's error makes the message come again
+	adapt             libs.Set // they make a handler of a function
+	method            string   // of a handler that is no function
+	nacks             bool     // a handler's error makes the message come again
 }
 
 var consumerStyle = &style{}
@@ -48,6 +49,8 @@ func consumerRule(calls consumerCalls) ruleSet {
 		switch name := callee.Local(); {
 		case calls.make.Has(name):
 			return computes(func(c *flow.Call) *flow.Value { return c.Return(flow.NilValue, newRouter(consumerStyle)(c)) })
+		case calls.adapt.Has(name):
+			return computes(firstArgument)
 		case calls.use.Has(name):
 			return registers(func(c *flow.Call) *flow.Value {
 				routerOf(c, c.Recv, consumerStyle).use(c, c.Spread())

@@ -33,7 +33,7 @@ func boilerRule(l *Library, callee *callgraph.Callee) *Rule {
 	case pkg == "qm" || pkg == "qmhelper" || pkg == "queries" && name == "Raw":
 		return computes(l.boilerLink)
 	case callee.Recv == "Query" && Set("Bind Exec Query QueryRow").Has(name):
-		return &Rule{Reach: callgraph.Reads | callgraph.Acts, Meaning: l.boilerFinish}
+		return readsOrActs(l.boilerFinish)
 	}
 	return nil
 }

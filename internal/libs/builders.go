@@ -26,7 +26,7 @@ func builderRule(l *Library, callee *callgraph.Callee) *Rule {
 	case name == "ReplacePlaceholders":
 		return computes(func(c *flow.Call) *flow.Value { return c.Return(flow.NilValue, c.Arg(0)) })
 	case callee.Recv == "" && strings.HasSuffix(name, "With") && builderFinishers.Has(baseName(strings.TrimSuffix(name, "With"))):
-		return &Rule{Reach: callgraph.Reads | callgraph.Acts, Meaning: l.runWith}
+		return readsOrActs(l.runWith)
 	case callee.Local() == "TxDatabase.Wrap":
 		return supports(func(c *flow.Call) *flow.Value {
 			work, sig := Callback(c)
@@ -38,7 +38,7 @@ func builderRule(l *Library, callee *callgraph.Callee) *Rule {
 	case Set("Database TxDatabase Session Connection Tx").Has(callee.Recv) && returnsError(callee):
 		return sqlRule(l, callee)
 	case isFinisher(callee):
-		return &Rule{Reach: callgraph.Reads | callgraph.Acts, Meaning: l.builderFinish}
+		return readsOrActs(l.builderFinish)
 	case returnsError(callee) || callee.Obj.Signature().Results().Len() != 1:
 		return transactionRule(l, callee)
 	case !strings.HasPrefix(callee.Pkg, dbrPath) || callee.Recv == "":

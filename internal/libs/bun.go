@@ -30,13 +30,7 @@ func bunRule(l *Library, callee *callgraph.Callee) *Rule {
 	case !builder:
 		return sqlRule(l, callee)
 	case name == "WhereGroup":
-		return computes(func(c *flow.Call) *flow.Value {
-			extend(c)
-			bunApply(c)
-			slot := slotOf(c.Machine, c.Recv)
-			c.Store(slot, flow.Then(c.Load(slot), groupEnd))
-			return c.Recv
-		})
+		return computes(bunWhereGroup)
 	case name == "Apply":
 		return computes(bunApply)
 	case ReturnsReceiver(callee):
@@ -52,6 +46,14 @@ func bunRule(l *Library, callee *callgraph.Callee) *Rule {
 // groupEnd is the step that closes a WhereGroup.
 const groupEnd = "end of group"
 
+func bunWhereGroup(c *flow.Call) *flow.Value {
+	extend(c)
+	bunApply(c)
+	slot := slotOf(c.Machine, c.Recv)
+	c.Store(slot, flow.Then(c.Load(slot), groupEnd))
+	return c.Recv
+}
+
 func bunApply(c *flow.Call) *flow.Value {
 	for _, fn := range c.Spread() {
 		if fn.Fn != nil {
@@ -63,13 +65,15 @@ func bunApply(c *flow.Call) *flow.Value {
 
 type bunQuery struct {
 	*query
-	model    *record
-	dest     *flow.Value
-	choice   columnChoice
-	raw      []*flow.Value
-	conflict *flow.Value
-	sets     [][]*flow.Value
-	groups   []bunGroup
+	chain     *flow.Value
+	model     *record
+	dest      *flow.Value
+	choice    columnChoice
+	raw       []*flow.Value
+	conflict  *flow.Value
+	sets      [][]*flow.Value
+	groups    []bunGroup
+	returning bool
 }
 
 // bunGroup is an open WhereGroup.
@@ -118,12 +122,12 @@ func (b *bunQuery) step(name string, args []*flow.Value) {
 		b.handle = first(args)
 	case "Table", "TableExpr", "ModelTableExpr":
 		b.from(textOf(first(args)))
-	case "Where":
+	case "Where", "WhereIn":
 		b.whereText(first(args), rest(args))
 	case "WhereOr":
 		b.or(func() { b.whereText(first(args), rest(args)) })
-	case "WhereGroup":
-		b.groups = append(b.groups, bunGroup{b.Tests, strings.Contains(strings.ToUpper(textOf(first(args))), "OR")})
+	case "WhereGroup", "WhereOrGroup":
+		b.groups = append(b.groups, bunGroup{b.Tests, name == "WhereOrGroup" || strings.Contains(strings.ToUpper(textOf(first(args))), "OR")})
 		b.Tests = nil
 	case groupEnd:
 		b.closeGroup()
@@ -141,6 +145,7 @@ func (b *bunQuery) step(name string, args []*flow.Value) {
 			b.selectText(column, nil)
 		}
 	case "ColumnExpr", "Returning":
+		b.returning = b.returning || name == "Returning"
 		b.selectText(first(args), rest(args))
 	case "ExcludeColumn":
 		b.choice.except = b.names(args)
@@ -156,6 +161,8 @@ func (b *bunQuery) step(name string, args []*flow.Value) {
 		b.suffix(b.Join(flow.String("FOR "), first(args)), nil)
 	case "On":
 		b.conflict = first(args)
+	case "OnConflict":
+		b.conflict = b.Join(flow.String("CONFLICT "), first(args))
 	case "Ignore":
 		b.Conflict = flow.Ignore
 	case "Replace":
@@ -177,19 +184,25 @@ func (b *bunQuery) closeGroup() {
 	}
 }
 
-func (l *Library) bunQueryOf(c *flow.Call) *bunQuery {
+// newBunQuery starts the query of the call's receiver, with its model.
+func (l *Library) newBunQuery(c *flow.Call, verb flow.Verb) *bunQuery {
 	chain := chainOf(c.Machine, c.Recv)
-	b := &bunQuery{query: l.newQuery(c.Machine, bunVerbs[c.Callee.Recv], chain, viaSQL, orm.Bun), dest: flow.NilValue}
+	b := &bunQuery{query: l.newQuery(c.Machine, verb, chain, viaSQL, orm.Bun), chain: chain, dest: flow.NilValue}
 	b.narrowed = true
 	b.steps(chain, func(name string, args []*flow.Value) {
-		if name == "Model" {
+		if baseName(name) == "Model" {
 			b.dest, b.model = first(args), b.recordOf(first(args))
 		}
 	})
+	return b
+}
+
+// take adds the builder's steps.
+func (b *bunQuery) take() {
 	if b.model != nil {
 		b.from(b.model.Table)
 	}
-	b.steps(chain, b.step)
+	b.steps(b.chain, b.step)
 	assign := func() {
 		for _, set := range b.sets {
 			b.setText(set[0], set[1:])
@@ -204,7 +217,6 @@ func (l *Library) bunQueryOf(c *flow.Call) *bunQuery {
 	if b.Verb == flow.Insert || b.Verb == flow.Update && len(b.sets) == 0 {
 		b.setFrom(b.model, b.choice)
 	}
-	return b
 }
 
 // onConflict reads the text of On, whose assignments and condition are given by calls of their own.
@@ -222,27 +234,21 @@ func (b *bunQuery) onConflict(text string) {
 }
 
 func (l *Library) bunFinish(c *flow.Call) *flow.Value {
-	b := l.bunQueryOf(c)
+	b := l.newBunQuery(c, bunVerbs[c.Callee.Recv])
+	b.take()
 	dests := c.Spread()
 	if len(dests) == 0 && c.Name() != "Exec" {
 		dests = []*flow.Value{b.dest}
 	}
 	finish := func(q *query) *flow.Value {
 		switch c.Name() {
-		case "Count":
-			return c.Return(q.err(), q.Count(&q.Event))
-		case "Exists":
-			return c.Return(q.err(), flow.Truth(q.Hit(&q.Event)))
+		case "Count", "Exists":
+			return q.counted(c)
 		case "Exec", "Rows":
 			q.into(first(dests))
 			return c.Return(q.err(), q.result(c.ResultType(0), true))
 		}
-		if len(dests) > 1 {
-			q.intoColumns(dests)
-		} else if q.into(first(dests)) {
-			return c.Return(q.err(), q.Count(&q.Event))
-		}
-		return c.Return(q.rowErr())
+		return q.scanInto(c, dests)
 	}
 	if b.raw != nil {
 		return l.execute(c, rawCall(b.handle, b.raw, viaSQL, orm.Bun), finish)
@@ -251,4 +257,20 @@ func (l *Library) bunFinish(c *flow.Call) *flow.Value {
 		b.fillKey(b.model)
 	}
 	return finish(b.query)
+}
+
+// counted returns the results of Count or Exists.
+func (q *query) counted(c *flow.Call) *flow.Value {
+	if c.Name() == "Exists" {
+		return c.Return(q.err(), flow.Truth(q.Hit(&q.Event)))
+	}
+	return c.Return(q.err(), q.Count(&q.Event))
+}
+
+// scanInto fills the destinations, and returns the results of a call for which only a list may be empty.
+func (q *query) scanInto(c *flow.Call, dests []*flow.Value) *flow.Value {
+	if q.intoAny(dests) {
+		return c.Return(q.err(), q.Count(&q.Event))
+	}
+	return c.Return(q.rowErr())
 }

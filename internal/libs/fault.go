@@ -87,7 +87,7 @@ func (f *fault) text() string {
 
 var notFoundSentinels = map[driver]Set{
 	viaSQL: "ErrNoRows ErrNotFound", viaPGX: "ErrNoRows", viaGORM: "ErrRecordNotFound",
-	viaMongo: "ErrNoDocuments", viaRedis: "Nil ErrCacheMiss",
+	viaMongo: "ErrNoDocuments", viaRedis: "Nil ErrNil ErrCacheMiss",
 }
 
 // Matches implements flow.Fault.
@@ -129,7 +129,7 @@ func (f *fault) hasMethod(name string) bool {
 	case f.driver == viaMongo:
 		return strings.HasPrefix(name, "HasError") || name == "serverError" || name == "ErrorCodes"
 	}
-	return Set("SQLState Code").Has(name)
+	return Set("SQLState Code Field IntegrityViolation").Has(name)
 }
 
 func (f *fault) isOfType(t types.Type) bool {

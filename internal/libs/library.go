@@ -136,7 +136,9 @@ func (l *Library) Classify(callee *callgraph.Callee) (reach callgraph.Reach, rep
 
 // onlyKeeps reports whether the callee sets or deletes a key, as a cache does.
 func onlyKeeps(callee *callgraph.Callee) bool {
-	return callee.Pkg == "sync" || strings.Contains(callee.Pkg, "redis") && Set("Set SetEx SetEX HSet Del Unlink HDel Delete").Has(callee.Name)
+	command, known := redisCommandNamed(strings.TrimSuffix(callee.Name, "Ctx"))
+	keeps := (command.verb == flow.Delete || command.conflict == flow.Overwrite) && !command.missErr
+	return callee.Pkg == "sync" || strings.Contains(callee.Pkg, "redis") && (known && keeps || callee.Name == "Delete")
 }
 
 // providers are the types that a module's own narrow interfaces commonly stand for.
@@ -182,6 +184,10 @@ func acts(meaning flow.Meaning) *Rule     { return &Rule{Reach: callgraph.Acts, 
 func supports(meaning flow.Meaning) *Rule { return &Rule{Reach: callgraph.Supports, Meaning: meaning} }
 func computes(meaning flow.Meaning) *Rule { return &Rule{Meaning: meaning} }
 
+func readsOrActs(meaning flow.Meaning) *Rule {
+	return &Rule{Reach: callgraph.Reads | callgraph.Acts, Meaning: meaning}
+}
+
 // Set is a set of names, written with spaces between them.
 type Set string
 
@@ -205,8 +211,10 @@ func ReturnsReceiver(callee *callgraph.Callee) bool {
 	return pkg == callee.Pkg && name == callee.Recv && name != ""
 }
 
-func returnsError(callee *callgraph.Callee) bool {
-	results := callee.Obj.Signature().Results()
+func returnsError(callee *callgraph.Callee) bool { return endsInError(callee.Obj.Signature()) }
+
+func endsInError(sig *types.Signature) bool {
+	results := sig.Results()
 	return results.Len() > 0 && flow.IsError(results.At(results.Len()-1).Type())
 }
 
@@ -246,34 +254,4 @@ func typeNameOf(v *flow.Value) string {
 	}
 	_, name := callgraph.TypeName(v.Type)
 	return name
-}
-
-// Mutable builders keep their chain of calls in a slot, since their methods need not be assigned to count.
-
-const builderSlot = "builder"
-
-// startBuilder returns a new mutable builder whose chain begins with this call.
-func startBuilder(c *flow.Call) *flow.Value {
-	builder := flow.Then(c.Link(), "", c.Unknown(nil, 0))
-	builder.Type = c.ResultType(0)
-	return builder
-}
-
-func slotOf(m *flow.Machine, builder *flow.Value) *flow.Value {
-	builder = m.Narrow(builder).Unboxed()
-	initial := builder
-	if builder.Kind == flow.Choice {
-		initial = m.Each(builder, func(v *flow.Value) *flow.Value { return chainOf(m, v) })
-	}
-	return m.Slot(builderSlot, builder, initial)
-}
-
-func chainOf(m *flow.Machine, builder *flow.Value) *flow.Value { return m.Load(slotOf(m, builder)) }
-
-// extend adds the call to its receiver's chain, and returns the receiver.
-func extend(c *flow.Call) *flow.Value {
-	step := flow.Then(chainOf(c.Machine, c.Recv), c.Name(), c.Spread()...)
-	step.Callee = c.Callee
-	c.Store(slotOf(c.Machine, c.Recv), step)
-	return c.Recv
 }

@@ -35,7 +35,7 @@ func syncRule(_ *Library, callee *callgraph.Callee) *Rule {
 		return &Rule{Meaning: mutex}
 	case "Map":
 		if Set("Load Store LoadOrStore LoadAndDelete Delete Swap CompareAndSwap CompareAndDelete").Has(callee.Name) {
-			return &Rule{Reach: callgraph.Reads | callgraph.Acts, Meaning: syncMap}
+			return readsOrActs(syncMap)
 		}
 	case "Once":
 		return computes(func(c *flow.Call) *flow.Value {
@@ -131,12 +131,14 @@ func lockLibraryRule(l *Library, callee *callgraph.Callee) *Rule {
 	case Set("Lock TryLock Obtain Acquire TryAcquire LockKey").Has(name):
 		return reads(func(c *flow.Call) *flow.Value { return l.takeLock(c, false) })
 	case Set("Unlock Release UnlockKey").Has(name):
-		return reads(func(c *flow.Call) *flow.Value {
-			c.Emit(&flow.Event{Verb: flow.Unlock, Store: flow.Redis, Key: lockKey(c)})
-			return c.Return(nil)
-		})
+		return reads(releaseLock)
 	}
 	return nil
+}
+
+func releaseLock(c *flow.Call) *flow.Value {
+	c.Emit(&flow.Event{Verb: flow.Unlock, Store: flow.Redis, Key: lockKey(c)})
+	return c.Return(nil)
 }
 
 // lockKey is the first text that a lock call is given, or else its receiver, which was made from the key.

@@ -16,6 +16,9 @@ func init() { register(runtimeRule, runtimePath) }
 var (
 	guardTxKey  = flow.String("the guard's transaction")
 	guardKeyKey = flow.String("the guard's key")
+	// outcomeKnown marks an error that says what became of the work, and outcomeUnknown any other.
+	outcomeKnown   = flow.Sentinel("the outcome is known")
+	outcomeUnknown = flow.Sentinel(runtimePath + "/idem.ErrUnknown")
 )
 
 func runtimeRule(l *Library, callee *callgraph.Callee) *Rule {
@@ -32,8 +35,11 @@ func runtimeRule(l *Library, callee *callgraph.Callee) *Rule {
 		return computes(providerKey)
 	case "DB":
 		return computes(func(c *flow.Call) *flow.Value { return c.Wrap(guardedDB{}, c.ResultType(0)) })
-	case "Reject":
-		return computes(newError)
+	case "Reject", "NotSent":
+		return computes(func(c *flow.Call) *flow.Value {
+			err := newError(c)
+			return c.NewError(flow.ErrorText(err), err, outcomeKnown)
+		})
 	}
 	if callee.Recv == "Database" {
 		return firstRule(l, callee, pgxRule, sqlRule)
@@ -115,12 +121,31 @@ func (l *Library) guarded(c *flow.Call) *flow.Value {
 			args = []*flow.Value{ctx, t.value, c.Arg(requestAt)}
 		}
 		won = flow.Truth(c.Path)
-		return c.ErrorOf(c.Apply(work, sig, args...), sig)
+		failure := c.ErrorOf(c.Apply(work, sig, args...), sig)
+		if t == nil {
+			return markedUnknown(c.Machine, failure)
+		}
+		return failure
 	})
 	if won == nil {
 		return c.Return(err, outcome)
 	}
 	return c.Return(err, outcome, flow.Truth(won.When.Not()))
+}
+
+// markedUnknown returns the error that idem.Call makes of its work's.
+func markedUnknown(m *flow.Machine, failure *flow.Value) *flow.Value {
+	return m.Each(m.Narrow(failure), func(err *flow.Value) *flow.Value {
+		known := err.Kind == flow.Nil
+		err.Walk(func(v *flow.Value) bool {
+			known = known || v == outcomeKnown
+			return !known
+		})
+		if known {
+			return err
+		}
+		return m.Choose(m.IsNil(err), flow.NilValue, m.NewError(flow.ErrorText(err), outcomeUnknown, err))
+	})
 }
 
 // withUnstable adds to a key those other parts of a guard's row that a retry would not share.

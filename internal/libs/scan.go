@@ -121,6 +121,15 @@ func (q *query) into(dest *flow.Value) (list bool) {
 	return list
 }
 
+// intoAny fills one destination with the result, or several with its columns. It reports whether they take a list.
+func (q *query) intoAny(dests []*flow.Value) (list bool) {
+	if len(dests) > 1 {
+		q.intoColumns(dests)
+		return false
+	}
+	return q.into(first(dests))
+}
+
 // intoColumns fills one destination for each column.
 func (q *query) intoColumns(dests []*flow.Value) {
 	q.Only(q.yields(), func() {
@@ -167,7 +176,7 @@ func (r *result) Method(c *flow.Call) *flow.Value {
 	case "Next":
 		r.Many = r.Many || c.Here().Loop != r.Loop
 		return flow.Truth(r.yields())
-	case "RowsAffected":
+	case "RowsAffected", "RowsReturned":
 		return c.Return(flow.NilValue, r.affected())
 	case "LastInsertId":
 		return c.Return(flow.NilValue, r.ColumnOf(&r.Event, "id", c.ResultType(0)))

@@ -68,12 +68,9 @@ func sqlRule(l *Library, callee *callgraph.Callee) *Rule {
 		if Set("Value Null Batch BatchResults CommandTag").Has(callee.Recv) {
 			return nil
 		}
-		return &Rule{Reach: callgraph.Reads | callgraph.Acts, Meaning: func(c *flow.Call) *flow.Value { return l.runSQL(c, name) }}
+		return l.statementRule(name)
 	case "Prepare":
-		return computes(func(c *flow.Call) *flow.Value {
-			_, s := sqlCallOf(c)
-			return c.Return(flow.NilValue, c.Wrap(&prepared{handle: s.handle, text: s.text}, c.ResultType(0)))
-		})
+		return computes(prepare)
 	case "Stmt":
 		return computes(func(c *flow.Call) *flow.Value {
 			if p := preparedIn(c, first(c.Spread())); p != nil {
@@ -107,7 +104,7 @@ func scanResult(c *flow.Call) *flow.Value {
 }
 
 // sqlCallOf sorts a call's operands: those before the text, and the text with its handle and arguments.
-func sqlCallOf(c *flow.Call) (before []*flow.Value, s sqlCall) {
+func sqlCallOf(c *flow.Call, name string) (before []*flow.Value, s sqlCall) {
 	operands, known := c.Operands()
 	s = sqlCall{handle: handleOf(c), text: c.Unknown(nil, 0), style: orm.DB}
 	if strings.Contains(c.Callee.Pkg, "pgx") || strings.HasPrefix(c.Callee.Pkg, runtimePath) {
@@ -130,16 +127,24 @@ func sqlCallOf(c *flow.Call) (before []*flow.Value, s sqlCall) {
 			s.handle, s.text = p.handle, p.text
 		}
 	}
-	if Set("Get Select").Has(baseName(c.Name())) && len(operands) > 0 {
+	if Set("Get Select").Has(name) && len(operands) > 0 {
 		before, operands, known = operands[:1], operands[1:], known-1
 	}
 	s.args, s.known = operands, known
 	return before, s
 }
 
-func (l *Library) runSQL(c *flow.Call, name string) *flow.Value {
-	before, s := sqlCallOf(c)
-	return l.execute(c, s, func(q *query) *flow.Value { return q.answer(c, name, nth(before, len(before)-1)) })
+// statementRule runs SQL text as the database/sql or sqlx method of this name does.
+func (l *Library) statementRule(name string) *Rule {
+	return readsOrActs(func(c *flow.Call) *flow.Value {
+		before, s := sqlCallOf(c, name)
+		return l.execute(c, s, func(q *query) *flow.Value { return q.answer(c, name, nth(before, len(before)-1)) })
+	})
+}
+
+func prepare(c *flow.Call) *flow.Value {
+	_, s := sqlCallOf(c, "Prepare")
+	return c.Return(flow.NilValue, c.Wrap(&prepared{handle: s.handle, text: s.text}, c.ResultType(0)))
 }
 
 // answer returns what the database/sql method of this name would.
