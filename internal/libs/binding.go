@@ -42,7 +42,7 @@ func (b binding) parameter(e *sqltext.Expr) *flow.Value {
 		} else if r := b.recordOf(arg); !b.isBlank(r) {
 			for _, field := range r.Fields {
 				if field.Column == strings.ToLower(e.Name) {
-					return b.At(r.value, r.typ, field.Path)
+					return b.fieldOf(r, field)
 				}
 			}
 		}

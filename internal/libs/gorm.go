@@ -28,6 +28,13 @@ func gormRule(l *Library, callee *callgraph.Callee) *Rule {
 		return computes(startGeneric)
 	case strings.HasSuffix(callee.Recv, "Interface"):
 		return gormGenericRule(l, callee)
+	case callee.Local() == "Namer.TableName" || callee.Local() == "NamingStrategy.TableName":
+		return computes(func(c *flow.Call) *flow.Value {
+			if model := textOf(c.Arg(0)); model != "" {
+				return flow.String(l.mapper.GORMTable(model))
+			}
+			return nil
+		})
 	case callee.Recv != "DB":
 		return nil
 	case name == "Transaction":
@@ -92,8 +99,11 @@ func (l *Library) gormTransaction(c *flow.Call) *flow.Value {
 	return gormDone(c, flow.NilValue, nil)
 }
 
-// unknownScope is the step that stands for a scope whose function is not known.
-const unknownScope = "unknown scope"
+// The steps that stand for a scope whose function is not known, and for an upsert of every column.
+const (
+	unknownScope = "unknown scope"
+	overwriting  = "overwriting"
+)
 
 func gormScopes(c *flow.Call) *flow.Value {
 	db := c.Recv
@@ -124,20 +134,32 @@ func gormGenericRule(l *Library, callee *callgraph.Callee) *Rule {
 	if !returnsError(callee) {
 		return computes(link)
 	}
-	return &Rule{Reach: callgraph.Reads | callgraph.Acts, Meaning: func(c *flow.Call) *flow.Value {
-		args := c.Spread()
+	return readsOrActs(func(c *flow.Call) *flow.Value {
 		if Set("First Take Last Find Count").Has(c.Name()) {
-			t := c.ResultType(0)
-			dest := c.New(t, flow.ZeroOf(t))
-			_, err := l.gormRead(c, c.Recv, c.Name(), []*flow.Value{flow.Box(types.NewPointer(t), dest)})
-			return c.Return(err, c.Load(dest))
+			return l.gormReturning(c, c.Recv)
 		}
+		args := c.Spread()
 		if len(args) > 0 && Set("Create CreateInBatches Updates").Has(c.Name()) {
 			args = []*flow.Value{flow.Box(c.ArgType(1), args[0])}
 		}
 		q, err := l.gormRun(c, c.Recv, c.Name(), args)
 		return c.Return(err, q.affected())
-	}}
+	})
+}
+
+// gormReturning carries out a finisher that returns what it reads, and is given nothing to fill.
+func (l *Library) gormReturning(c *flow.Call, db *flow.Value) *flow.Value {
+	t := c.ResultType(0)
+	held := t
+	if flow.IsPointer(t) {
+		held = flow.Elem(t)
+	}
+	dest := c.New(held, flow.ZeroOf(held))
+	_, err := l.gormRun(c, db, c.Name(), []*flow.Value{flow.Box(types.NewPointer(held), dest)})
+	if flow.IsPointer(t) {
+		return c.Return(err, c.Choose(c.IsNil(err), dest, flow.NilValue))
+	}
+	return c.Return(err, c.Load(dest))
 }
 
 // tableNameRule gives a model's TableName, where that is worked out at run time, the name that the model itself has.

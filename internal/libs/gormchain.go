@@ -23,10 +23,12 @@ type gormQuery struct {
 	attrs     []*flow.Value
 	raw       []*flow.Value
 	v1        bool
+	unscoped  bool
+	call      *flow.Call // the one that runs it
 }
 
 func (l *Library) gormQueryOf(c *flow.Call, db *flow.Value, verb flow.Verb) *gormQuery {
-	g := &gormQuery{query: l.newQuery(c.Machine, verb, db, viaGORM, orm.GORM), v1: c.Callee.Pkg == gormV1}
+	g := &gormQuery{query: l.newQuery(c.Machine, verb, db, viaGORM, orm.GORM), v1: c.Callee.Pkg == gormV1, call: c}
 	// These come first, since they say which columns the conditions are about.
 	g.steps(db, func(name string, args []*flow.Value) {
 		switch name {
@@ -53,6 +55,12 @@ func (g *gormQuery) step(name string, args []*flow.Value) {
 		g.not(g.testsOf(func() { g.condition(args) }))
 	case unknownScope:
 		g.Partial = true
+	case overwriting:
+		g.Conflict = flow.Overwrite
+	case "Unscoped":
+		g.unscoped = true
+	case "Preload":
+		g.preload(textOf(first(args)), rest(args))
 	case "Limit":
 		g.Limited = true
 	case "Select":
@@ -136,7 +144,7 @@ func isClause(v *flow.Value) bool {
 		return v.Kind == flow.Link
 	}
 	pkg, _ := callgraph.TypeName(v.Type)
-	return strings.HasSuffix(pkg, "gorm/clause")
+	return strings.HasSuffix(pkg, "gorm/clause") || pkg == "gorm.io/gen/field"
 }
 
 // part returns a field of a clause.
@@ -214,6 +222,6 @@ func (g *gormQuery) expression(v *flow.Value) {
 	case call.Name == "And":
 		g.condition(call.Args[1:])
 	default:
-		g.Partial = true
+		g.called(call)
 	}
 }

@@ -21,6 +21,10 @@ func (l *Library) gormFinish(c *flow.Call) *flow.Value {
 		each, sig := Callback(c)
 		c.Only(q.yields(), func() { c.Apply(each, sig, c.Recv) })
 	}
+	// Version 1 goes on with the table that it has just read.
+	if c.Callee.Pkg == gormV1 && c.Name() == "Find" && q.Table != "" {
+		c.Recv = flow.Then(c.Recv, "Table", flow.String(q.Table))
+	}
 	return gormDone(c, err, q.affected())
 }
 
@@ -75,6 +79,9 @@ func (l *Library) gormRead(c *flow.Call, db *flow.Value, name string, args []*fl
 		return l.gormRaw(c, db, g.raw, finish)
 	}
 	r := g.on(dest)
+	if r == nil || g.model != nil && r.Model != g.model.Model {
+		g.relations = nil
+	}
 	if single || Set("Find FirstOrInit").Has(name) {
 		g.condition(args[1:])
 		if len(g.Tests) == 0 {
@@ -93,6 +100,7 @@ func (l *Library) gormRead(c *flow.Call, db *flow.Value, name string, args []*fl
 		g.outputs = []output{{kind: countOutput}}
 	}
 	g.Limited = g.Limited || single || name == "FindInBatches"
+	g.skipDeleted()
 	err := finish(g.run(c))
 	if name == "FirstOrInit" {
 		g.Only(g.Missed, func() { g.initialise(r) })
@@ -156,6 +164,7 @@ func (g *gormQuery) update(c *flow.Call, args []*flow.Value) *query {
 			}
 		}
 	}
+	g.skipDeleted()
 	if g.run(c); g.returning && g.dest != nil {
 		g.into(g.dest)
 	}

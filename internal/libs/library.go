@@ -42,6 +42,7 @@ type Library struct {
 	policy         *policy.Policy
 	rules          sync.Map // *callgraph.Callee to *Rule
 	facts          func() moduleFacts
+	listedFields   func() map[types.Object]string
 	generatedTexts func() map[string]string
 }
 
@@ -49,6 +50,7 @@ type Library struct {
 func New(graph *callgraph.Graph, s *schema.Schema, mapper *orm.Mapper, p *policy.Policy, extension Extension) *Library {
 	l := &Library{Extension: extension, graph: graph, schema: s, mapper: mapper, policy: p}
 	l.facts, l.generatedTexts = sync.OnceValue(l.gatherFacts), sync.OnceValue(l.gatherGeneratedTexts)
+	l.listedFields = sync.OnceValue(l.gatherListedFields)
 	return l
 }
 
@@ -87,7 +89,7 @@ func (l *Library) libraryRule(callee *callgraph.Callee) *Rule {
 	if rule := l.Rule(pkg, callee); rule != nil {
 		return rule
 	}
-	if rule := firstRule(l, callee, entRule, boilerModelRule, rpcRule, tableNameRule); rule != nil || callee.Own {
+	if rule := firstRule(l, callee, entRule, boilerModelRule, genModelRule, rpcRule, tableNameRule); rule != nil || callee.Own {
 		return rule
 	}
 	for path := pkg; ; path = path[:strings.LastIndexByte(path, '/')] {

@@ -81,16 +81,24 @@ func (l *Library) mongoSessionTransaction(c *flow.Call) *flow.Value {
 }
 
 // collectionName finds the name that the receiver was opened with, here or wherever its field is set.
-func collectionName(c *flow.Call) string {
-	recv := c.Narrow(c.Recv).Unboxed()
+func (l *Library) collectionName(c *flow.Call) string {
+	recv, opened := c.Narrow(c.Recv).Unboxed(), ""
 	if recv.Kind == flow.Link && recv.Name == "Collection" {
-		return flow.Template(nth(recv.Args, 1), "*")
+		if opened = flow.Template(nth(recv.Args, 1), "*"); opened != "*" {
+			return opened
+		}
 	}
-	maker := c.MakerOf(recv)
-	if site, ok := c.Here().Site.(ssa.CallInstruction); ok && maker == nil && len(site.Common().Args) > 0 {
-		maker = callgraph.OnlyCall(c.Graph.SourcesOf(site.Common().Args[0]))
+	maker, listed, held := c.MakerOf(recv), "", recv.HolderName()
+	if site, ok := c.Here().Site.(ssa.CallInstruction); ok && len(site.Common().Args) > 0 {
+		operand := site.Common().Args[0]
+		if maker == nil {
+			maker = callgraph.OnlyCall(c.Graph.SourcesOf(operand))
+		}
+		if field := callgraph.Holder(operand); field != nil {
+			listed, held = l.listedFields()[field], field.Pkg().Name()+"/"+field.Name()
+		}
 	}
-	return cmp.Or(constantText(maker), recv.HolderName())
+	return cmp.Or(constantText(maker), listed, held, opened)
 }
 
 // document calls add for each field of a bson.M, a bson.D or a struct.
@@ -214,7 +222,7 @@ func (r *replaced) Method(c *flow.Call) *flow.Value {
 func (l *Library) mongoFinish(c *flow.Call) *flow.Value {
 	name, args := c.Name(), c.Spread()
 	q := l.newQuery(c.Machine, mongoVerbs[name], contextValue(c.Machine, c.Context(), mongoSessionKey), viaMongo, orm.BSON)
-	q.from(collectionName(c))
+	q.from(l.collectionName(c))
 	set := func(field string, v *flow.Value) { q.set(field, v, 0) }
 	switch name {
 	case "InsertOne":

@@ -33,7 +33,7 @@ var (
 	askedNoun    = regexp.MustCompile(`(Balance|Info|Status|Details?)$|Query([A-Z]|$)`)
 	// A change to one of these may be by an amount, and what is put in a stream is added to it.
 	quantity = regexp.MustCompile(`Balance|Credit|Fund|Point|Stock|Inventory|Quantity|Quota|Usage|Counter|^Put(Events?|Records?|Messages?)`)
-	payment  = regexp.MustCompile(`(?i)pay($|[^l])|transfer|refund|charge|capture|withdraw|disburse|keysend|sendcoins|sendtoroute|sendmany`)
+	payment  = regexp.MustCompile(`(?i)pay($|[^l])|transfer|refund|charge|capture|withdraw|disburse|keysend|sendcoins|sendtoroute|sendmany|(send|broadcast)(raw|encoded)?transaction`)
 )
 
 func natureOf(callee *callgraph.Callee) nature {

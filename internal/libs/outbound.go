@@ -9,7 +9,7 @@ import (
 	"github.com/idemlint/idemlint/internal/flow"
 )
 
-// senders lists, for each library of brokers and mail, the calls that send.
+// senders lists, for each library of brokers, mail, chat and ledgers, the calls that send.
 var senders = []struct {
 	channel flow.Channel
 	names   Set
@@ -21,6 +21,7 @@ var senders = []struct {
 	{flow.Message, "Publish PublishWithContext PublishWithDeferredConfirm PublishWithDeferredConfirmWithContext", []string{"github.com/rabbitmq/amqp091-go", "github.com/streadway/amqp", "github.com/wagslane/go-rabbitmq"}},
 	{flow.Message, "Publish PublishMsg PublishAsync PublishMsgAsync Request RequestMsg", []string{"github.com/nats-io/nats.go", "github.com/nats-io/stan.go"}},
 	{flow.Message, "Publish Send", []string{"github.com/ThreeDotsLabs", "cloud.google.com/go/pubsub", "github.com/nsqio/go-nsq", "github.com/apache/pulsar-client-go", "gocloud.dev/pubsub"}},
+	{flow.Message, "Push PushWithKey KPush", []string{"github.com/zeromicro/go-queue/kq"}},
 	{flow.Message, "Enqueue EnqueueContext", []string{"github.com/hibiken/asynq"}},
 	{flow.Message, "Insert InsertTx InsertMany InsertManyTx", []string{"github.com/riverqueue/river"}},
 	{flow.Message, "ExecuteWorkflow SignalWorkflow SignalWithStartWorkflow", []string{"go.temporal.io/sdk"}},
@@ -34,6 +35,16 @@ var senders = []struct {
 		"github.com/sendgrid/sendgrid-go", "github.com/mailgun/mailgun-go", "github.com/resend/resend-go", "github.com/twilio/twilio-go",
 		"github.com/aws/aws-sdk-go-v2/service/ses", "github.com/aws/aws-sdk-go-v2/service/sesv2", "github.com/aws/aws-sdk-go/service/ses",
 	}},
+	{flow.Mail, "Send SendMessage SendPhoto SendDocument SendMediaGroup", []string{
+		"github.com/go-telegram/bot", "github.com/go-telegram-bot-api/telegram-bot-api", "gopkg.in/telegram-bot-api", "github.com/mymmrac/telego",
+		"gopkg.in/telebot", "gopkg.in/tucnak/telebot", "github.com/PaulSonOfLars/gotgbot",
+	}},
+	{flow.Mail, "PostMessage PostMessageContext SendMessage SendMessageContext PostWebhook PostWebhookContext", []string{"github.com/slack-go/slack", "github.com/nlopes/slack"}},
+	{flow.Mail, "ChannelMessageSend ChannelMessageSendComplex ChannelMessageSendEmbed WebhookExecute", []string{"github.com/bwmarrin/discordgo"}},
+	{flow.Mail, "Send SendAll SendEach SendMulticast SendEachForMulticast Push PushWithContext SendNotification SendNotificationWithContext", []string{
+		"firebase.google.com/go/messaging", "github.com/appleboy/go-fcm", "github.com/sideshow/apns2", "github.com/SherClockHolmes/webpush-go",
+	}},
+	{flow.Payment, "SendTransaction Transact RawTransact Transfer", []string{"github.com/ethereum/go-ethereum/ethclient", "github.com/ethereum/go-ethereum/accounts/abi/bind"}},
 }
 
 func init() {

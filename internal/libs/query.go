@@ -125,17 +125,22 @@ func passedThrough(v *flow.Value) *flow.Value {
 // rest returns all but the first of the values.
 func rest(values []*flow.Value) []*flow.Value { return values[min(1, len(values)):] }
 
-// entries calls add for each constant key of the map v.
+// unknownColumn stands for one whose name is known only at run time, so that a look-up by it is not taken for a wider one.
+const unknownColumn = "(unknown)"
+
+// entries calls add for each key of the map v. A write leaves out those that are not constant.
 func (q *query) entries(v *flow.Value, add func(key string, value *flow.Value)) {
 	maybe := q.maybe
 	entries := q.Entries(v)
 	q.Partial = q.Partial || q.Narrow(v.Unboxed()).Kind != flow.Map
 	for _, entry := range entries {
-		if key, ok := q.library.spelledOut(q.Machine, entry.Key).Text(); ok {
-			q.maybe = maybe || !entry.Always
+		key, known := q.library.spelledOut(q.Machine, entry.Key).Text()
+		if !known {
+			key, q.Partial = unknownColumn, true
+		}
+		if known || q.Verb == flow.Read {
+			q.maybe = maybe || known && !entry.Always
 			add(key, q.Narrow(q.Under(entry.Path, entry.Value)))
-		} else {
-			q.Partial = true
 		}
 	}
 	q.maybe = maybe
@@ -196,6 +201,9 @@ func (q *query) run(c *flow.Call) *query {
 	}
 	e.Schema = q.library.schema.Table(q.callerDir(), e.Table)
 	e.Table = strings.TrimPrefix(e.Table, "public.")
+	if e.Schema != nil && e.Schema.Name == q.library.schema.Prefix()+e.Table {
+		e.Table = e.Schema.Name
+	}
 	if e.Verb == flow.Insert && e.Schema != nil && len(e.Sets) > 0 && e.Sets[0].Column == "" {
 		for i := range e.Sets[:min(len(e.Sets), len(e.Schema.Columns))] {
 			e.Sets[i].Column = e.Schema.Columns[i].Name
@@ -240,7 +248,7 @@ func (q *query) callerDir() string {
 // giveUp records an access that cannot be read.
 func (q *query) giveUp(reason string, onlyReads bool) *query {
 	q.Event, q.unread = flow.Event{Verb: flow.Unresolved, Store: flow.Database, Name: reason, Harmless: onlyReads}, true
-	if !q.Here().Written().Frame.IsWritten() {
+	if f := q.Here().Written().Frame; f != nil && !f.IsWritten() {
 		q.Event.Store = 0 // generated code that nothing calls is no gap
 	}
 	q.Access(&q.Event)

@@ -59,8 +59,18 @@ func (q *query) fields(r *record, visit func(orm.Field, *flow.Value)) {
 		return
 	}
 	for _, field := range r.Fields {
-		visit(field, q.At(r.value, r.typ, field.Path))
+		visit(field, q.fieldOf(r, field))
 	}
+}
+
+// fieldOf returns a field of r. One in an embedded struct that is nil counts as zero.
+func (q *query) fieldOf(r *record, field orm.Field) *flow.Value {
+	for depth := 1; depth < len(field.Path); depth++ {
+		if q.At(r.value, r.typ, field.Path[:depth]).Kind == flow.Nil {
+			return flow.ZeroOf(field.Var.Type())
+		}
+	}
+	return q.At(r.value, r.typ, field.Path)
 }
 
 // isImplicit reports whether v is a field of a struct that is not known, and so may well be unset.
@@ -157,9 +167,18 @@ func (q *query) fill(r *record, chosen func(orm.Field) bool) {
 	}
 	for _, field := range r.Fields {
 		if chosen(field) && q.Assigned(field.Column) == nil {
-			q.Only(q.Hit(&q.Event), func() { q.SetAt(r.value, r.typ, field.Path, q.ColumnOf(&q.Event, field.Column, nil)) })
+			q.Only(q.Hit(&q.Event), func() { q.setField(r, field, q.ColumnOf(&q.Event, field.Column, nil)) })
 		}
 	}
+}
+
+// setField stores v in a field of r, and first makes the embedded struct that it is in, if that is nil.
+func (q *query) setField(r *record, field orm.Field, v *flow.Value) {
+	if outer := field.Path[:1]; len(field.Path) > 1 && q.At(r.value, r.typ, outer).Kind == flow.Nil {
+		embedded := flow.Elem(callgraph.StructOf(r.typ).Field(outer[0]).Type())
+		q.SetAt(r.value, r.typ, outer, q.New(embedded, flow.ZeroOf(embedded)))
+	}
+	q.SetAt(r.value, r.typ, field.Path, v)
 }
 
 // whereColumns tests the named columns of r.

@@ -37,8 +37,11 @@ func runtimeRule(l *Library, callee *callgraph.Callee) *Rule {
 		return computes(func(c *flow.Call) *flow.Value { return c.Wrap(guardedDB{}, c.ResultType(0)) })
 	case "Reject", "NotSent":
 		return computes(func(c *flow.Call) *flow.Value {
-			err := newError(c)
-			return c.NewError(flow.ErrorText(err), err, outcomeKnown)
+			err := c.Arg(0)
+			if c.Name() == "Reject" {
+				err = newError(c)
+			}
+			return c.Choose(c.IsNil(err), flow.NilValue, c.NewError(flow.ErrorText(err), err, outcomeKnown))
 		})
 	}
 	if callee.Recv == "Database" {

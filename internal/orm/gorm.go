@@ -14,11 +14,21 @@ func gormTable(b *builder, t types.Type) string {
 	if name, declared := b.tableByMethod(t); declared || b.typeName == "" {
 		return name
 	}
-	if b.gormSingular {
-		return b.gormPrefix + b.gormName(b.typeName)
-	}
-	return b.gormPrefix + inflection.Plural(b.gormName(b.typeName))
+	return b.gormTableOf(b.typeName)
 }
+
+func (s *settings) gormTableOf(typeName string) string {
+	if s.gormSingular {
+		return s.gormPrefix + s.gormName(typeName)
+	}
+	return s.gormPrefix + inflection.Plural(s.gormName(typeName))
+}
+
+// GORMTable returns the table that GORM's naming gives a type of this name.
+func (m *Mapper) GORMTable(typeName string) string { return m.settings().gormTableOf(typeName) }
+
+// HasUnknownPrefix reports whether the program puts a prefix, known only at run time, before the names of its tables.
+func (m *Mapper) HasUnknownPrefix() bool { return m.settings().gormPrefixUnknown }
 
 func (s *settings) gormName(name string) string {
 	if s.gormKeepsCase {

@@ -17,8 +17,8 @@ import (
 type settings struct {
 	tableNames map[*types.Func]string // what each TableName method returns
 
-	gormV1, gormSingular, gormKeepsCase bool
-	gormPrefix                          string
+	gormV1, gormSingular, gormKeepsCase, gormPrefixUnknown bool
+	gormPrefix                                             string
 
 	xormTables, xormColumns func(name string) string
 
@@ -109,6 +109,7 @@ func (s *settings) readConfiguration(pkg *load.Package, node ast.Node) {
 		switch field.Name() {
 		case "TablePrefix":
 			s.gormPrefix = text(pkg, n.Value)
+			s.gormPrefixUnknown = pkg.Info.Types[initialValue(pkg, n.Value)].Value == nil
 		case "SingularTable":
 			s.gormSingular = isTrue(pkg, n.Value)
 		case "NoLowerCase":

@@ -36,7 +36,11 @@ func Build(prog *load.Program, mapper *orm.Mapper, sources []policy.SchemaSource
 	b.addModels(code.models) // what a stray step dropped, the library makes again
 	b.addGuesses(code.unmigrated)
 	b.addCollections(code.collections)
-	return b.schema()
+	s := b.schema()
+	if mapper.HasUnknownPrefix() {
+		s.prefix = commonPrefix(s.tables)
+	}
+	return s
 }
 
 type builder struct {

@@ -20,10 +20,20 @@ type Schema struct {
 	dialect    Dialect
 	unanalysed []result.Unanalysed
 
-	answers sync.Map // question to *Table
+	// prefix is what the program is taken to put before its models' names when it runs.
+	prefix string
+
+	answers  sync.Map // question to *Table
+	variants sync.Map // variant to *Table
 }
 
 type question struct{ pkgDir, name string }
+
+// variant is a table with what its rivals add to it. There is one Table for each, so that pointers tell tables apart.
+type variant struct {
+	table             *Table
+	uncertain, pruned bool
+}
 
 func (b *builder) schema() *Schema {
 	s := &Schema{root: b.root, databases: b.databases, finished: map[*draft]*Table{}, unanalysed: b.unanalysed}
@@ -68,6 +78,9 @@ func (s *Schema) Tables() []*Table { return s.tables }
 // Unanalysed returns the files and statements that could not be read.
 func (s *Schema) Unanalysed() []result.Unanalysed { return s.unanalysed }
 
+// Prefix returns what the program is taken to put before its models' names when it runs; most often nothing.
+func (s *Schema) Prefix() string { return s.prefix }
+
 // Table returns the table that code in the folder pkgDir means by name, which is in lower case and may be
 // qualified. It returns nil when there is none, or when tables in several schemas fit and their keys differ. In a
 // collection's name, a hole or a star matches the part that is known only at run time.
@@ -75,7 +88,11 @@ func (s *Schema) Table(pkgDir, name string) *Table {
 	q := question{pkgDir, name}
 	answer, ok := s.answers.Load(q)
 	if !ok {
-		answer, _ = s.answers.LoadOrStore(q, s.choose(q))
+		table := s.choose(question{pkgDir, s.prefix + name})
+		if table == nil && s.prefix != "" {
+			table = s.choose(q)
+		}
+		answer, _ = s.answers.LoadOrStore(q, table)
 	}
 	return answer.(*Table)
 }
@@ -126,13 +143,14 @@ func (s *Schema) choose(q question) *Table {
 	if chosen.Uncertain == best.Uncertain && chosen.Pruned == best.Pruned {
 		return best.Table
 	}
-	return &chosen
+	shared, _ := s.variants.LoadOrStore(variant{best.Table, chosen.Uncertain, chosen.Pruned}, &chosen)
+	return shared.(*Table)
 }
 
 // isRival reports whether other may be the table that is meant. One further away, with other columns or with
 // migrations of its own, is another service's table of the same name.
 func (c candidate) isRival(other candidate) bool {
-	if !slices.Equal(c.decisive, other.decisive) {
+	if !slices.Equal(c.decisive, other.decisive) || other.isOldDumpOf(c) {
 		return false
 	}
 	if c.nearness == other.nearness {
@@ -140,6 +158,12 @@ func (c candidate) isRival(other candidate) bool {
 	}
 	bothMigrated := isNumbered(c.Position.File) && isNumbered(other.Position.File)
 	return !bothMigrated && (hasColumnsOf(c.Table, other.Table) || hasColumnsOf(other.Table, c.Table))
+}
+
+// isOldDumpOf reports whether c is in a file that stands alone, and lacks columns that other's migrations have added.
+func (c candidate) isOldDumpOf(other candidate) bool {
+	standsAlone := !isNumbered(c.Position.File) && !isFromCode(c.Table)
+	return standsAlone && isNumbered(other.Position.File) && len(c.Columns) > 0 && !hasColumnsOf(c.Table, other.Table)
 }
 
 func hasColumnsOf(t, other *Table) bool {
