@@ -185,9 +185,9 @@ func (b *bunQuery) closeGroup() {
 }
 
 // newBunQuery starts the query of the call's receiver, with its model.
-func (l *Library) newBunQuery(c *flow.Call, verb flow.Verb) *bunQuery {
+func (l *Library) newBunQuery(c *flow.Call, verb flow.Verb, via driver) *bunQuery {
 	chain := chainOf(c.Machine, c.Recv)
-	b := &bunQuery{query: l.newQuery(c.Machine, verb, chain, viaSQL, orm.Bun), chain: chain, dest: flow.NilValue}
+	b := &bunQuery{query: l.newQuery(c.Machine, verb, chain, via, orm.Bun), chain: chain, dest: flow.NilValue}
 	b.narrowed = true
 	b.steps(chain, func(name string, args []*flow.Value) {
 		if baseName(name) == "Model" {
@@ -234,7 +234,7 @@ func (b *bunQuery) onConflict(text string) {
 }
 
 func (l *Library) bunFinish(c *flow.Call) *flow.Value {
-	b := l.newBunQuery(c, bunVerbs[c.Callee.Recv])
+	b := l.newBunQuery(c, bunVerbs[c.Callee.Recv], viaSQL)
 	b.take()
 	dests := c.Spread()
 	if len(dests) == 0 && c.Name() != "Exec" {

@@ -4,6 +4,7 @@ import (
 	"go/ast"
 	"go/constant"
 	"go/token"
+	"go/types"
 	"strings"
 
 	"github.com/idemlint/idemlint/internal/load"
@@ -14,11 +15,17 @@ type moduleFacts struct {
 	opensGORM, translatesErrors bool
 	drivers                     map[string]bool // the names given to sql.Open
 	limitsDeliveries            bool            // a queue is declared with a limit on deliveries
+	goPGNoRows                  types.Object    // go-pg's ErrNoRows, if that is imported
 }
 
 func (l *Library) gatherFacts() moduleFacts {
 	facts := moduleFacts{drivers: map[string]bool{}}
 	for _, pkg := range l.graph.Program.Packages {
+		for _, imported := range pkg.Types.Imports() {
+			if Unversioned(imported.Path()) == goPG {
+				facts.goPGNoRows = imported.Scope().Lookup("ErrNoRows")
+			}
+		}
 		for _, file := range pkg.Files {
 			if !l.graph.IsGenerated(file.Pos()) {
 				ast.Inspect(file, func(n ast.Node) bool { return facts.note(pkg, n) })

@@ -15,6 +15,7 @@ type driver uint8
 const (
 	viaSQL driver = iota // database/sql, with whatever driver
 	viaPGX
+	viaGoPG
 	viaGORM
 	viaEnt
 	viaMongo
@@ -42,6 +43,13 @@ type fault struct {
 }
 
 func (l *Library) fault(m *flow.Machine, e *flow.Event, kind faultKind, via driver) *flow.Value {
+	if via == viaGoPG && kind == notFound && l.facts().goPGNoRows != nil {
+		noRows := l.facts().goPGNoRows
+		// This sentinel is a struct, which only its own value equals.
+		err := flow.Box(noRows.Type(), flow.Sentinel(noRows.Pkg().Path()+"."+noRows.Name()))
+		err.Origin = flow.FromFault
+		return err
+	}
 	f := &fault{l, m, kind, via, e}
 	return m.NewFault(e, f.text(), f)
 }

@@ -10,7 +10,9 @@ import (
 
 // go-pg is bun's forerunner: its builder has much the same steps, but the call that ends it says what it does.
 
-func init() { register(goPGRule, "github.com/go-pg/pg") }
+const goPG = "github.com/go-pg/pg"
+
+func init() { register(goPGRule, goPG) }
 
 var goPGVerbs = map[string]flow.Verb{
 	"Select": flow.Read, "First": flow.Read, "Last": flow.Read, "Count": flow.Read, "Exists": flow.Read, "SelectAndCount": flow.Read,
@@ -53,7 +55,7 @@ func goPGBuilderRule(l *Library, callee *callgraph.Callee) *Rule {
 }
 
 func (l *Library) goPGQueryOf(c *flow.Call, name string) *bunQuery {
-	b := l.newBunQuery(c, goPGVerbs[name])
+	b := l.newBunQuery(c, goPGVerbs[name], viaGoPG)
 	b.choice.skipZero = name == "UpdateNotZero"
 	b.Limited = name == "First" || name == "Last"
 	if b.take(); b.Verb == flow.Insert {
@@ -111,7 +113,7 @@ func (l *Library) goPGSelectOrInsert(c *flow.Call) *flow.Value {
 }
 
 func (l *Library) goPGRaw(c *flow.Call, name string) *flow.Value {
-	b := l.newBunQuery(c, flow.Read)
+	b := l.newBunQuery(c, flow.Read, viaGoPG)
 	raw, dests := c.Spread(), []*flow.Value(nil)
 	if strings.HasPrefix(name, "Query") {
 		raw, dests = rest(raw), scanned(raw[:1])
@@ -119,7 +121,7 @@ func (l *Library) goPGRaw(c *flow.Call, name string) *flow.Value {
 	if c.Callee.Recv == "Stmt" {
 		raw = append([]*flow.Value{c.Unknown(nil, 0)}, raw...)
 	}
-	return l.execute(c, rawCall(b.handle, b.spliced(raw), viaSQL, orm.Bun), func(q *query) *flow.Value {
+	return l.execute(c, rawCall(b.handle, b.spliced(raw), viaGoPG, orm.Bun), func(q *query) *flow.Value {
 		q.intoAny(dests)
 		if strings.HasSuffix(name, "One") {
 			return c.Return(q.rowErr(), q.result(c.ResultType(0), true))

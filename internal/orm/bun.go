@@ -49,6 +49,7 @@ func bunField(b *builder, m member) (embed bool, prefix string) {
 		return true, prefix
 	}
 	_, goPG := m.tag.Lookup("pg")
+	goPG = goPG || b.onlyGoPG
 	f := Field{
 		Column:     cmp.Or(tag.value("column"), name, bunSnake(m.Var.Name())),
 		Primary:    tag.set("pk"),

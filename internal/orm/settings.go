@@ -24,6 +24,7 @@ type settings struct {
 
 	dbLowersNames bool // an untagged field's column is its name in lower case, and not in snake case
 	pop           bool
+	onlyGoPG      bool // and not bun, whose tags it shares
 }
 
 // IsXorm reports whether path is xorm's, or one of its packages'.
@@ -36,6 +37,7 @@ func readSettings(prog *load.Program) *settings {
 	s.gormV1 = prog.Imported["github.com/jinzhu/gorm"] && !prog.Imported["gorm.io/gorm"]
 	s.dbLowersNames = prog.Imported["github.com/jmoiron/sqlx"]
 	for path := range prog.Imported {
+		s.onlyGoPG = s.onlyGoPG || strings.HasPrefix(path, "github.com/go-pg/pg") && !prog.Imported["github.com/uptrace/bun"]
 		s.pop = s.pop || strings.HasPrefix(path, "github.com/gobuffalo/pop") || strings.HasPrefix(path, "github.com/ory/pop")
 	}
 	for _, pkg := range prog.Packages {
