@@ -16,14 +16,14 @@ type Rewriter struct {
 	space  *Space
 	fate   func(Var) Fate
 	oldest Var
-	done   map[Cond]Cond
+	done   table
 	// forgetOlder says that the variables before oldest are all forgotten, and not all kept.
 	forgetOlder bool
 }
 
 // Rewriter returns a rewriter that asks fate about each variable from oldest on, and keeps the older ones.
 func (s *Space) Rewriter(oldest Var, fate func(Var) Fate) *Rewriter {
-	return &Rewriter{space: s, fate: fate, oldest: max(oldest, 1), done: map[Cond]Cond{}}
+	return &Rewriter{space: s, fate: fate, oldest: max(oldest, 1)}
 }
 
 // Projector returns a rewriter that forgets every variable but those from oldest on that keep accepts.
@@ -48,7 +48,7 @@ func (r *Rewriter) Apply(c Cond) Cond {
 		}
 		return c
 	}
-	if result, ok := r.done[c]; ok {
+	if result, ok := r.done.get(c); ok {
 		return result
 	}
 	s.step()
@@ -66,36 +66,49 @@ func (r *Rewriter) Apply(c Cond) Cond {
 			result = s.Or(result, r.Apply(hi))
 		}
 	}
-	r.done[c] = result
+	r.done.put(c, result)
 	return result
 }
 
 // Assume returns c with the variable of literal given the value that makes literal true.
 func (s *Space) Assume(c, literal Cond) Cond {
-	target, fate := s.Top(literal), Set
-	if literal&1 == 1 {
-		fate = Clear
-	}
-	return s.Rewriter(target, func(v Var) Fate {
-		if v == target {
-			return fate
+	if s.assuming[literal] == nil {
+		target, fate := s.Top(literal), Set
+		if literal&1 == 1 {
+			fate = Clear
 		}
-		return Keep
-	}).Apply(c)
+		s.assuming[literal] = s.Rewriter(target, func(v Var) Fate {
+			if v == target {
+				return fate
+			}
+			return Keep
+		})
+	}
+	return s.assuming[literal].Apply(c)
 }
 
 // DependsOn returns a test of whether a formula depends on the variable of literal. It remembers its work.
 func (s *Space) DependsOn(literal Cond) func(Cond) bool {
-	target, free := s.Top(literal), map[Cond]bool{}
+	target := s.Top(literal)
+	if s.freeOf[target] == nil {
+		s.freeOf[target] = new(table)
+	}
+	free := s.freeOf[target]
 	var mentions func(Cond) bool
 	mentions = func(c Cond) bool {
 		n := s.nodes[c>>1]
-		if n.v <= target || free[c>>1] {
+		if n.v <= target {
 			return n.v == target && target != 0
 		}
+		if _, ok := free.get(c | 1); ok {
+			return false
+		}
 		s.step()
-		free[c>>1] = !mentions(n.lo) && !mentions(n.hi)
-		return !free[c>>1]
+		if mentions(n.lo) || mentions(n.hi) {
+			return true
+		}
+		free.put(c|1, True)
+		return false
 	}
 	return mentions
 }

@@ -3,7 +3,6 @@ package cond
 
 import (
 	"math"
-	"slices"
 	"sync"
 )
 
@@ -22,43 +21,49 @@ func (c Cond) Not() Cond { return c ^ 1 }
 // Var is a variable. Variables count from 1, in the order of their making.
 type Var int32
 
-// The newest variable is at the root, so narrowing a path by a new test shares all that came before.
-type node struct {
-	v      Var
-	lo, hi Cond
-}
-
 type memo struct{ a, b, result Cond }
 
 // Space makes and combines formulas. It is not safe for concurrent use.
 type Space struct {
-	nodes  []node
-	unique []int32
-	ands   []memo
-	meets  []memo
-	vars   Var
-	work   int
-	limit  int
+	diagram
+	ands, meets []memo
+	// outgrownAt is the number of nodes past which the tables of results are made larger.
+	outgrownAt int
+	// The checks ask about one access again for each that it is paired with, so that work is kept.
+	assuming    map[Cond]*Rewriter // by literal
+	freeOf      map[Var]*table     // the formulas that are known not to depend on a variable
+	work, limit int
 }
 
 // overflow is the panic by which Within is left.
 type overflow struct{}
 
-const firstTableSize = 1 << 10
+// The sizes of the tables of results. The largest stays within the processor's cache.
+const (
+	firstMemos = 1 << 9
+	maxMemos   = 1 << 15
+)
 
 // spaces keeps tables for the next run, which would otherwise spend longer on new memory than on logic.
-var spaces = sync.Pool{New: func() any { return new(Space) }}
+var spaces = sync.Pool{New: func() any {
+	return &Space{assuming: map[Cond]*Rewriter{}, freeOf: map[Var]*table{}}
+}}
 
 // NewSpace returns an empty Space.
 func NewSpace() *Space {
 	s := spaces.Get().(*Space)
-	*s = Space{nodes: append(s.nodes[:0], node{}), unique: s.unique, ands: s.ands, meets: s.meets, limit: math.MaxInt}
-	s.resize(firstTableSize)
+	s.reset()
+	s.work, s.limit = 0, math.MaxInt
+	s.sizeMemos(firstMemos)
 	return s
 }
 
 // Release gives the Space's memory back. It must not be used again.
-func (s *Space) Release() { spaces.Put(s) }
+func (s *Space) Release() {
+	clear(s.assuming)
+	clear(s.freeOf)
+	spaces.Put(s)
+}
 
 // Work returns the number of steps taken.
 func (s *Space) Work() int { return s.work }
@@ -82,48 +87,8 @@ func (s *Space) Within(steps int, do func()) (ended bool) {
 
 // NewVar returns a new variable, as a formula.
 func (s *Space) NewVar() Cond {
-	s.vars++
-	return s.make(s.vars, False, True)
-}
-
-// Top returns the newest variable of c, or 0 for a constant.
-func (s *Space) Top(c Cond) Var { return s.nodes[c>>1].v }
-
-func mix(a, b, c int32) uint32 {
-	h := uint64(a)*0x9E3779B97F4A7C15 + uint64(b)*0xC2B2AE3D27D4EB4F + uint64(c)*0x165667B19E3779F9
-	return uint32(h >> 32)
-}
-
-// maxMemos keeps the tables of results within the processor's cache.
-const maxMemos = 1 << 15
-
-func (s *Space) resize(size int) {
-	s.unique = emptied(s.unique, size)
-	if memos := size / 2; memos <= maxMemos {
-		s.ands, s.meets = emptied(s.ands, memos), emptied(s.meets, memos)
-	}
-	for i, n := range s.nodes[1:] {
-		s.unique[s.slot(n)] = int32(i + 1)
-	}
-}
-
-func emptied[T int32 | memo](table []T, size int) []T {
-	table = slices.Grow(table[:0], size)[:size]
-	clear(table)
-	return table
-}
-
-func entry(table []memo, a, b Cond) *memo {
-	return &table[mix(int32(a), int32(b), 0)&uint32(len(table)-1)]
-}
-
-func (s *Space) slot(n node) uint32 {
-	mask := uint32(len(s.unique) - 1)
-	i := mix(int32(n.v), int32(n.lo), int32(n.hi)) & mask
-	for s.unique[i] != 0 && s.nodes[s.unique[i]] != n {
-		i = (i + 1) & mask
-	}
-	return i
+	s.literals = append(s.literals, 0)
+	return s.make(Var(len(s.literals)-1), False, True)
 }
 
 func (s *Space) make(v Var, lo, hi Cond) Cond {
@@ -131,26 +96,22 @@ func (s *Space) make(v Var, lo, hi Cond) Cond {
 		return lo
 	}
 	negated := lo & 1
-	n := node{v, lo ^ negated, hi ^ negated}
-	i := s.slot(n)
-	id := s.unique[i]
-	if id == 0 {
-		id = int32(len(s.nodes))
-		s.nodes = append(s.nodes, n)
-		s.unique[i] = id
-		if len(s.nodes)*2 > len(s.unique) {
-			s.resize(len(s.unique) * 4)
-		}
+	id := s.find(v, lo^negated, hi^negated)
+	if len(s.nodes) > s.outgrownAt {
+		s.sizeMemos(len(s.ands) * 4)
 	}
 	return Cond(id)<<1 | negated
 }
 
-func (s *Space) split(c Cond, v Var) (lo, hi Cond) {
-	n := s.nodes[c>>1]
-	if n.v != v {
-		return c, c
+func (s *Space) sizeMemos(size int) {
+	s.ands, s.meets, s.outgrownAt = emptied(s.ands, size), emptied(s.meets, size), size
+	if size == maxMemos {
+		s.outgrownAt = math.MaxInt
 	}
-	return n.lo ^ c&1, n.hi ^ c&1
+}
+
+func entry(memos []memo, a, b Cond) *memo {
+	return &memos[mix(int32(a), int32(b), 0)&uint32(len(memos)-1)]
 }
 
 func (s *Space) step() {
