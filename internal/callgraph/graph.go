@@ -72,6 +72,7 @@ type Graph struct {
 	funcs      sync.Map // *ssa.Function to *Func
 	callees    sync.Map // *types.Func to *Callee
 	targets    sync.Map // methodKey to []Target
+	methods    sync.Map // methodKey to Target
 	values     sync.Map // ssa.Value to []*ssa.Function
 	queue      []*Func
 	built      bool

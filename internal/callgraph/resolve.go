@@ -157,7 +157,13 @@ func decorates(target Target, iface *types.Interface, method *types.Func) bool {
 
 // Method returns t's method of the same name as method. Its Callee is nil if t has none.
 func (g *Graph) Method(t types.Type, method *types.Func) Target {
-	return g.MethodNamed(t, method.Pkg(), method.Name())
+	key := methodKey{t, method}
+	if known, ok := g.methods.Load(key); ok {
+		return known.(Target)
+	}
+	target := g.MethodNamed(t, method.Pkg(), method.Name())
+	g.methods.Store(key, target)
+	return target
 }
 
 // MethodNamed is Method by name. An exported name needs no package.

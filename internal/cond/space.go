@@ -23,10 +23,13 @@ type Var int32
 
 type memo struct{ a, b, result Cond }
 
+type ifMemo struct{ test, then, otherwise, result Cond }
+
 // Space makes and combines formulas. It is not safe for concurrent use.
 type Space struct {
 	diagram
 	ands, meets []memo
+	ifs         []ifMemo
 	// outgrownAt is the number of nodes past which the tables of results are made larger.
 	outgrownAt int
 	// The checks ask about one access again for each that it is paired with, so that work is kept.
@@ -104,7 +107,8 @@ func (s *Space) make(v Var, lo, hi Cond) Cond {
 }
 
 func (s *Space) sizeMemos(size int) {
-	s.ands, s.meets, s.outgrownAt = emptied(s.ands, size), emptied(s.meets, size), size
+	s.ands, s.meets, s.ifs = emptied(s.ands, size), emptied(s.meets, size), emptied(s.ifs, size/2)
+	s.outgrownAt = size
 	if size == maxMemos {
 		s.outgrownAt = math.MaxInt
 	}
@@ -119,75 +123,6 @@ func (s *Space) step() {
 		panic(overflow{})
 	}
 }
-
-// And returns a ∧ b.
-func (s *Space) And(a, b Cond) Cond {
-	if a > b {
-		a, b = b, a
-	}
-	switch {
-	case a == False || a == b.Not():
-		return False
-	case a == True || a == b:
-		return b
-	}
-	if e := entry(s.ands, a, b); e.a == a && e.b == b {
-		return e.result
-	}
-	s.step()
-	v := max(s.Top(a), s.Top(b))
-	aLo, aHi := s.split(a, v)
-	bLo, bHi := s.split(b, v)
-	result := s.make(v, s.And(aLo, bLo), s.And(aHi, bHi))
-	*entry(s.ands, a, b) = memo{a, b, result}
-	return result
-}
-
-// Or returns a ∨ b.
-func (s *Space) Or(a, b Cond) Cond { return s.And(a.Not(), b.Not()).Not() }
-
-// All returns the conjunction of the formulas.
-func (s *Space) All(formulas ...Cond) Cond {
-	all := True
-	for _, c := range formulas {
-		all = s.And(all, c)
-	}
-	return all
-}
-
-// If returns then where test holds, and otherwise elsewhere.
-func (s *Space) If(test, then, otherwise Cond) Cond {
-	if then == otherwise {
-		return then
-	}
-	return s.Or(s.And(test, then), s.And(test.Not(), otherwise))
-}
-
-// Meets reports whether a and b can hold together.
-func (s *Space) Meets(a, b Cond) bool {
-	if a > b {
-		a, b = b, a
-	}
-	switch {
-	case a == False || a == b.Not():
-		return false
-	case a == True || a == b:
-		return true
-	}
-	if e := entry(s.meets, a, b); e.a == a && e.b == b {
-		return e.result == True
-	}
-	s.step()
-	v := max(s.Top(a), s.Top(b))
-	aLo, aHi := s.split(a, v)
-	bLo, bHi := s.split(b, v)
-	result := Of(s.Meets(aLo, bLo) || s.Meets(aHi, bHi))
-	*entry(s.meets, a, b) = memo{a, b, result}
-	return result == True
-}
-
-// Implies reports whether b holds wherever a does.
-func (s *Space) Implies(a, b Cond) bool { return !s.Meets(a, b.Not()) }
 
 // Of returns the constant formula for b.
 func Of(b bool) Cond {

@@ -118,7 +118,8 @@ func (m *Machine) global(g *ssa.Global) *Value {
 		return c.address()
 	}
 	t, name := Elem(g.Type()), g.Pkg.Pkg.Path()+"."+g.Name()
-	content := &Value{Kind: Symbol, Name: name, ID: hashText(name), Type: t, Origin: FromState, holder: g.Object()}
+	content := &Value{Kind: Symbol, Name: name, ID: hashText(name), Type: t, Origin: FromState}
+	content.holder, _ = g.Object().(*types.Var)
 	switch own := m.Graph.Owns(g.Pkg.Pkg); {
 	case own && m.heap == m.program.globals:
 		content = ZeroOf(t)

@@ -14,6 +14,7 @@ type Call struct {
 	Recv   *Value // nil for a function
 	Args   []*Value
 
+	routine  *routine // nil for a library's method that is called through an interface
 	body     *callgraph.Func
 	bindings []*Value
 }

@@ -11,7 +11,8 @@ import (
 
 // code is a function laid out to be run once through: every block after all that lead to it, loops as units.
 type code struct {
-	slots     map[ssa.Value]int32 // a register's index, or the complement of a constant's
+	operands  operandTable
+	slots     map[*ssa.Phi]int32 // the register of each φ-node; the one after it gathers what the edges bring
 	registers int
 	constants []*Value
 	body      []unit
@@ -34,12 +35,9 @@ type loopCode struct {
 	counters []ssa.Value
 }
 
-func (p *Program) codeOf(fn *ssa.Function) *code {
-	if known, ok := p.code.Load(fn); ok {
-		return known.(*code)
-	}
+func (p *Program) layOut(fn *ssa.Function) *code {
 	c := &code{}
-	c.number(fn)
+	p.number(c, fn)
 	order := reversePostorder(fn)
 	loops := findLoops(order)
 	c.body = arrange(order, loops)
@@ -48,52 +46,7 @@ func (p *Program) codeOf(fn *ssa.Function) *code {
 		c.study(l)
 	}
 	c.findJoins()
-	p.code.Store(fn, c)
 	return c
-}
-
-func (c *code) number(fn *ssa.Function) {
-	size := len(fn.Params) + len(fn.FreeVars)
-	for _, block := range fn.Blocks {
-		size += len(block.Instrs)
-	}
-	c.slots = make(map[ssa.Value]int32, size)
-	add := func(v ssa.Value, width int) {
-		c.slots[v] = int32(c.registers)
-		c.registers += width
-	}
-	for _, param := range fn.Params {
-		add(param, 1)
-	}
-	for _, free := range fn.FreeVars {
-		add(free, 1)
-	}
-	var buffer [8]*ssa.Value
-	for _, block := range fn.Blocks {
-		for _, instr := range block.Instrs {
-			switch v := instr.(type) {
-			case *ssa.Phi:
-				add(v, 2) // the second gathers what the edges bring
-			case ssa.Value:
-				add(v, 1)
-			}
-			for _, operand := range instr.Operands(buffer[:0]) {
-				switch k := (*operand).(type) {
-				case *ssa.Const:
-					c.slots[k], c.constants = ^int32(len(c.constants)), append(c.constants, constantOf(k))
-				case *ssa.Function:
-					c.slots[k], c.constants = ^int32(len(c.constants)), append(c.constants, Closure(k))
-				}
-			}
-		}
-	}
-}
-
-func constantOf(k *ssa.Const) *Value {
-	if k.Value == nil {
-		return ZeroOf(k.Type())
-	}
-	return Constant(k.Value, k.Type())
 }
 
 // reversePostorder keeps to the order of the source where it can.
@@ -173,13 +126,16 @@ func (c *code) study(l *loopCode) {
 			if store, ok := instr.(*ssa.Store); ok && isBasic(store.Val.Type(), types.IsInteger) && l.madeOutside(store.Addr) {
 				l.counters = append(l.counters, store.Addr)
 			}
-			if v, ok := instr.(ssa.Value); ok && v.Referrers() != nil {
-				for _, use := range *v.Referrers() {
-					c.escapes[c.slots[v]] = c.escapes[c.slots[v]] || !l.blocks[use.Block()]
-				}
+			if v, ok := instr.(ssa.Value); ok && l.isUsedOutside(v) {
+				c.escapes[c.operands.of(v).register] = true
 			}
 		}
 	}
+}
+
+func (l *loopCode) isUsedOutside(v ssa.Value) bool {
+	uses := v.Referrers()
+	return uses != nil && slices.ContainsFunc(*uses, func(use ssa.Instruction) bool { return !l.blocks[use.Block()] })
 }
 
 func (l *loopCode) madeOutside(addr ssa.Value) bool {

@@ -29,18 +29,18 @@ func (c *Call) Proceed() *Value {
 	m.limit -= max(0, limit-m.spent()) / 12
 	defer func() { m.limit = limit }()
 	// Of a large function that only reads, the first reads are what its caller decides by.
-	if m.frame != nil && c.body.Reach&(callgraph.Effects|callgraph.Registers) == 0 && !slices.ContainsFunc(slices.Concat(args, c.bindings), m.mayAct) && !m.SetUp && !m.declaring {
+	if m.frame != nil && c.body.Reach&(callgraph.Effects|callgraph.Registers) == 0 && !slices.ContainsFunc(args, m.mayAct) && !slices.ContainsFunc(c.bindings, m.mayAct) && !m.SetUp && !m.declaring {
 		m.limit = min(m.limit, m.spent()+readingBudget)
 	}
 	if m.frame == nil || m.frame.plain > 0 || !isPlain(c.body, args) {
-		return m.enter(c.body, c.bindings, args)
+		return m.enter(c.routine, c.bindings, args)
 	}
 	// A mere computation gets a small budget of its own, and is left unknown if that does not do.
 	var result *Value
 	if !m.SetUp && !m.declaring {
 		m.limit = min(m.limit, m.spent()+plainBudget)
 	}
-	if m.entered[c.body] >= 0 && m.bounded(plainBudget*workPerStep, func() { result = m.enter(c.body, c.bindings, args) }) {
+	if m.entered[c.body] >= 0 && m.bounded(plainBudget*workPerStep, func() { result = m.enter(c.routine, c.bindings, args) }) {
 		return result
 	}
 	m.entered[c.body] = -1
@@ -167,9 +167,7 @@ func (c *Call) skip() *Value {
 	if acts && !c.declaring {
 		c.Emit(&Event{Verb: Unresolved, Name: c.Callee.String() + " is too deep to follow from here"})
 	}
-	inputs := c.inputs()
-	c.fillOutputs()
-	return c.results(inputs)
+	return c.unfollowed()
 }
 
 // cutReach is how many calls above a cut are taken to have lost something by it.

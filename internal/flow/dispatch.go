@@ -49,7 +49,7 @@ func (m *Machine) apply(fn *Value, sig *types.Signature, source ssa.Value, args 
 			return m.callEach(fn, targets, func(fn *Value) *Value { return m.apply(fn, sig, source, args) })
 		}
 	case fn.Fn != nil:
-		return m.callFunction(fn.Fn, fn.Args, args)
+		return m.callRoutine(m.program.routineIn(fn), fn.Args, args)
 	case fn.Kind == Func:
 		return fn.Object.Method(&Call{Machine: m, Sig: sig, Args: args})
 	}
@@ -178,13 +178,17 @@ func (m *Machine) callEach(subject *Value, targets []Alternative, each func(*Val
 }
 
 func (m *Machine) callFunction(fn *ssa.Function, bindings, args []*Value) *Value {
-	target := m.Graph.Func(fn)
-	c := &Call{Machine: m, Callee: target.Callee, Sig: fn.Signature, Args: args, bindings: bindings}
+	return m.callRoutine(m.program.routineOf(fn), bindings, args)
+}
+
+func (m *Machine) callRoutine(target *routine, bindings, args []*Value) *Value {
+	fn := target.SSA
+	c := &Call{Machine: m, Callee: target.Callee, Sig: fn.Signature, Args: args, routine: target, bindings: bindings}
 	if fn.Signature.Recv() != nil && len(args) > 0 {
 		c.Recv, c.Args = args[0], args[1:]
 	}
 	if fn.Blocks != nil {
-		if c.body = target; target.IsWrapper() {
+		if c.body = target.Func; target.IsWrapper() {
 			return c.Proceed()
 		}
 	}
@@ -207,12 +211,19 @@ func (c *Call) answer() *Value {
 			}
 		}
 	}
-	if meaning := c.library.Meaning(c.Callee); meaning != nil {
+	if meaning := c.meaning(); meaning != nil {
 		if result := meaning(c); result != nil {
 			return result
 		}
 	}
 	return c.Proceed()
+}
+
+func (c *Call) meaning() Meaning {
+	if c.routine != nil && c.routine.Callee == c.Callee {
+		return c.routine.meaning()
+	}
+	return c.library.Meaning(c.Callee)
 }
 
 func (c *Call) receiverObject() Object {

@@ -23,16 +23,12 @@ type Frame struct {
 	Result     *Value
 	Returned   cond.Cond
 
-	code      *code
-	at        ssa.Instruction
-	registers []*Value
-	arrivals  []cond.Cond // by block
-	deferred  []deferredCall
-	leaving   []exit
-	waiting   []waitingCall
-	cut       bool // a call close below it was not followed
-	spawning  bool // its current call starts a goroutine
-	plain     int  // how many frames in a row, ending here, reach no access
+	*activity
+	code     *code
+	at       ssa.Instruction
+	cut      bool // a call close below it was not followed
+	spawning bool // its current call starts a goroutine
+	plain    int  // how many frames in a row, ending here, reach no access
 }
 
 type deferredCall struct {
@@ -48,9 +44,10 @@ type exit struct {
 	path cond.Cond
 }
 
-// enter runs the body of fn.
-func (m *Machine) enter(fn *callgraph.Func, bindings, args []*Value) *Value {
-	f := &Frame{Func: fn, Caller: m.Here(), Args: args, Begin: len(m.events), code: m.program.codeOf(fn.SSA)}
+// enter runs the body of r.
+func (m *Machine) enter(r *routine, bindings, args []*Value) *Value {
+	fn := r.Func
+	f := &Frame{Func: fn, Caller: m.Here(), Args: args, Begin: len(m.events), code: r.code()}
 	if caller := m.frame; caller != nil {
 		f.Depth, f.Thread = caller.Depth+1, caller.Thread
 		if caller.spawning {
@@ -62,8 +59,10 @@ func (m *Machine) enter(fn *callgraph.Func, bindings, args []*Value) *Value {
 	}
 	m.noteHandOver(f)
 	m.entered[fn]++
+	m.room.reserve(f.code.registers, len(fn.SSA.Blocks))
+	room := m.room
+	f.activity, m.room = room.lend(f.code.registers, len(fn.SSA.Blocks))
 	f.bind(m, bindings)
-	f.arrivals = make([]cond.Cond, len(fn.SSA.Blocks))
 	entry := m.Path
 	f.arrivals[0] = entry
 
@@ -71,26 +70,30 @@ func (m *Machine) enter(fn *callgraph.Func, bindings, args []*Value) *Value {
 	m.runBody(f)
 	m.leave(f)
 	// Where a mere computation panics or loops says nothing about the accesses.
-	if f.Returned != cond.False && f.Begin == len(m.events) && !slices.ContainsFunc(args, func(v *Value) bool { return v.Has(FromFault | FromRow) }) {
+	if len(f.returns) > 0 && f.Begin == len(m.events) && !slices.ContainsFunc(args, comesFromStore) {
 		f.Returned = entry
+	} else {
+		f.Returned = m.ReturnedSoFar()
 	}
+	m.room = room
 	m.frame, m.Path = f.Caller.Frame, f.Returned
 
 	// What a caller's lock protects must not be judged without it.
 	if !f.cut || m.locked < f.Begin {
 		m.covered[fn] = true
 	}
-	f.End, f.registers, f.arrivals, f.deferred, f.leaving = len(m.events), nil, nil, nil, nil
+	f.End, f.activity = len(m.events), nil
 	if f.Result == nil {
 		f.Result = m.unknownResults(fn.SSA.Signature, 0)
 	}
 	return f.Result
 }
 
+func comesFromStore(v *Value) bool { return v.Has(FromFault | FromRow) }
+
 // bind gives the parameters and free variables their values, or unknown ones where the caller had none.
 func (f *Frame) bind(m *Machine, bindings []*Value) {
 	fn := f.Func.SSA
-	f.registers = make([]*Value, f.code.registers)
 	for i, param := range fn.Params {
 		if i < len(f.Args) {
 			f.registers[i] = f.Args[i]
@@ -139,7 +142,7 @@ func (m *Machine) leave(f *Frame) {
 		return
 	}
 	m.Path = cond.False
-	for _, e := range f.leaving {
+	for _, e := range slices.Backward(f.leaving) {
 		m.Path = m.Or(m.Path, e.path)
 	}
 	leaving := m.Path
@@ -200,48 +203,6 @@ func (m *Machine) jump(from, to *ssa.BasicBlock, path cond.Cond) {
 	}
 }
 
-func (m *Machine) get(v ssa.Value) *Value {
-	f := m.frame
-	switch v := v.(type) {
-	case *ssa.Global:
-		return m.global(v)
-	case *ssa.Builtin:
-		return Void
-	}
-	slot := f.code.slots[v]
-	if slot < 0 {
-		return f.code.constants[^slot]
-	}
-	if f.registers[slot] == nil {
-		f.registers[slot] = m.Unknown(v.Type(), 0)
-	}
-	return f.registers[slot]
-}
-
-func (m *Machine) set(register ssa.Value, v *Value) {
-	f := m.frame
-	slot := f.code.slots[register]
-	if f.code.escapes[slot] && v != nil {
-		v = m.Choose(m.Path, v, f.registers[slot])
-	}
-	f.registers[slot] = v
-}
-
-// Closure returns fn as a value, with these bindings.
-func Closure(fn *ssa.Function, bindings ...*Value) *Value {
-	v := Term(Func, fn.Name(), bindings...)
-	v.Fn, v.NonZero, v.Origin = fn, true, v.Origin&fromPath
-	// Positions differ from run to run, with the order in which files were read.
-	if outer := callgraph.Outermost(fn); outer.Object() != nil && outer.Object().Pkg() != nil {
-		v.ID = mix(v.ID, hashText(outer.Object().Pkg().Path()))
-		if obj := outer.Object(); outer.Signature.Recv() != nil && obj != nil {
-			_, recv := callgraph.TypeName(outer.Signature.Recv().Type())
-			v.ID = mix(v.ID, hashText(recv))
-		}
-	}
-	return v
-}
-
 // Within reports whether f is outer, or was called from it.
 func (f *Frame) Within(outer *Frame) bool {
 	for f != nil && f.Depth > outer.Depth {
@@ -285,4 +246,11 @@ func (m *Machine) Depth() int {
 }
 
 // ReturnedSoFar returns the paths on which the current call has returned already.
-func (m *Machine) ReturnedSoFar() cond.Cond { return m.frame.Returned }
+func (m *Machine) ReturnedSoFar() cond.Cond {
+	returned := cond.False
+	// The last to part are the cheapest to join.
+	for _, path := range slices.Backward(m.frame.returns) {
+		returned = m.Or(returned, path)
+	}
+	return returned
+}

@@ -36,7 +36,7 @@ func (m *Machine) execute(instrs []ssa.Instruction) {
 		case *ssa.Jump:
 			m.jump(instr.Block(), instr.Block().Succs[0], m.Path)
 		case *ssa.Return:
-			f.Result, f.Returned = m.Choose(m.Path, m.results(instr), f.Result), m.Or(f.Returned, m.Path)
+			f.Result, f.returns = m.Choose(m.Path, m.results(instr), f.Result), append(f.returns, m.Path)
 		case *ssa.MapUpdate:
 			m.updateMap(instr)
 		case *ssa.Send:
@@ -52,15 +52,10 @@ func (m *Machine) execute(instrs []ssa.Instruction) {
 	}
 }
 
-func (m *Machine) getAll(operands []ssa.Value) []*Value {
-	values := make([]*Value, len(operands))
-	for i, operand := range operands {
-		values[i] = m.get(operand)
-	}
-	return values
-}
-
 func (m *Machine) results(ret *ssa.Return) *Value {
+	if len(ret.Results) == 1 {
+		return m.Narrow(m.get(ret.Results[0]))
+	}
 	values := m.getAll(ret.Results)
 	for i, v := range values {
 		values[i] = m.Narrow(v)
@@ -84,6 +79,7 @@ func (m *Machine) branch(instr *ssa.If) {
 	then, otherwise := m.split(test)
 	if then != cond.False && otherwise != cond.False {
 		m.branches = append(m.branches, Branch{m.Here(), len(m.events), path, then})
+		m.NoteUnion(then, otherwise, path)
 	}
 	m.jump(block, block.Succs[0], then)
 	m.jump(block, block.Succs[1], otherwise)
@@ -92,7 +88,7 @@ func (m *Machine) branch(instr *ssa.If) {
 func (m *Machine) evaluate(instr ssa.Value) *Value {
 	switch v := instr.(type) {
 	case *ssa.Alloc:
-		return m.New(Elem(v.Type()), ZeroOf(Elem(v.Type())))
+		return m.New(Elem(v.Type()), m.frame.code.constants[m.frame.code.operands.of(v).constant])
 	case *ssa.UnOp:
 		return m.unary(v)
 	case *ssa.BinOp:
@@ -222,8 +218,16 @@ func (m *Machine) sliceOf(v *Value, t types.Type) *Value {
 	if array.Len() > maxElements || types.Identical(array.Elem(), types.Typ[types.Byte]) {
 		return v
 	}
-	return list(c, Int(int(array.Len())))
+	return list(c, lengths[array.Len()])
 }
+
+// lengths spares a new number for each list of variadic arguments.
+var lengths = func() (numbers [maxElements + 1]*Value) {
+	for n := range numbers {
+		numbers[n] = Int(n)
+	}
+	return numbers
+}()
 
 func (m *Machine) slice(instr *ssa.Slice) *Value {
 	whole := m.Narrow(m.sliceOf(m.get(instr.X), instr.X.Type()))

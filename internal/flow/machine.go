@@ -37,7 +37,7 @@ type Meaning func(*Call) *Value
 type Program struct {
 	Graph     *callgraph.Graph
 	library   Library
-	code      sync.Map // *ssa.Function to *code
+	routines  sync.Map // *ssa.Function to *routine
 	globals   *heap
 	variables map[*ssa.Global]*cell
 }
@@ -56,7 +56,7 @@ func NewProgram(graph *callgraph.Graph, library Library) *Program {
 	p.globals, m.declaring = m.heap, true
 	for _, pkg := range graph.Program.Packages {
 		m.Path, m.limit = cond.True, m.spent()+stepBudget
-		m.attempt(logicBudget, func() { m.enter(graph.Func(pkg.SSA.Func("init")), nil, nil) })
+		m.attempt(logicBudget, func() { m.enter(p.routineOf(pkg.SSA.Func("init")), nil, nil) })
 	}
 	p.variables = map[*ssa.Global]*cell{}
 	for global, c := range m.globals {
@@ -109,6 +109,7 @@ type Machine struct {
 
 	frame        *Frame
 	loop         *Loop
+	room         room
 	steps, limit int
 }
 
@@ -230,7 +231,7 @@ func (m *Machine) Start(fn *ssa.Function) *Value {
 	if recv := fn.Signature.Recv(); recv != nil && isService(recv.Type()) {
 		args[0].Origin, args[0].NonZero = FromState, true
 	}
-	return m.enter(m.Graph.Func(fn), nil, args)
+	return m.enter(m.program.routineOf(fn), nil, args)
 }
 
 func isService(t types.Type) bool {

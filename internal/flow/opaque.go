@@ -2,9 +2,9 @@ package flow
 
 import (
 	"go/types"
-	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/idemlint/idemlint/internal/callgraph"
 	"github.com/idemlint/idemlint/internal/cond"
@@ -22,12 +22,7 @@ func (c *Call) opaque() *Value {
 			failure = c.callBack(fn)
 		}
 	}
-	var inputs []*Value
-	if c.Sig.Results().Len() > 0 {
-		inputs = c.inputs()
-	}
-	c.fillOutputs()
-	results := c.results(inputs)
+	results := c.unfollowed()
 	if last := c.Sig.Results().Len() - 1; failure != nil && last >= 0 && IsError(c.ResultType(last)) {
 		if last == 0 {
 			return failure
@@ -35,6 +30,22 @@ func (c *Call) opaque() *Value {
 		return Results(append(results.Args[:last:last], failure)...)
 	}
 	return results
+}
+
+// unfollowed fills what the call is given to fill, and returns results made of its arguments as they were before.
+func (c *Call) unfollowed() *Value {
+	var inputs []*Value
+	if c.returnsData() {
+		inputs = c.inputs()
+	}
+	c.fillOutputs()
+	return c.results(inputs)
+}
+
+// returnsData reports whether the call has a result other than an error.
+func (c *Call) returnsData() bool {
+	results := c.Sig.Results()
+	return results.Len() > 1 || results.Len() == 1 && !IsError(results.At(0).Type())
 }
 
 // isAddressOf reports whether the call has the shape func(T) *T, as the helpers for optional fields do.
@@ -76,12 +87,17 @@ func (m *Machine) ErrorOf(results *Value, sig *types.Signature) *Value {
 
 const decodedName = "decoded"
 
-var decodes = regexp.MustCompile(`Unmarshal|Decode|Bind|Pars|Scan|Read|Load|Copy|Populate`)
+var decoderWords = []string{"Unmarshal", "Decode", "Bind", "Pars", "Scan", "Read", "Load", "Copy", "Populate"}
+
+func isDecoder(name string) bool {
+	return slices.ContainsFunc(decoderWords, func(word string) bool { return strings.Contains(name, word) })
+}
 
 // fillOutputs makes unknown what the call is given to fill: an empty variable passed as any type, or what a decoder is passed.
 func (c *Call) fillOutputs() {
+	decoder := len(c.Args) > 0 && c.Callee != nil && c.body == nil && isDecoder(c.Name())
 	for i, arg := range c.Args {
-		for _, out := range c.outputsIn(arg, c.Callee != nil && c.body == nil && decodes.MatchString(c.Name())) {
+		for _, out := range c.outputsIn(arg, decoder) {
 			inputs := c.inputsBut(i)
 			if original := encodedIn(inputs, c.own(out.cell).typ); original != nil {
 				c.Store(out, original)
@@ -136,7 +152,7 @@ func (c *Call) outputsIn(arg *Value, decoder bool) []*Value {
 func (c *Call) inputs() []*Value { return c.inputsBut(-1) }
 
 func (c *Call) inputsBut(skipped int) []*Value {
-	inputs := make([]*Value, 0, len(c.Args)+2)
+	inputs := make([]*Value, 0, len(c.Args)+1)
 	if c.Recv != nil {
 		inputs = append(inputs, c.Content(c.Recv))
 	}

@@ -85,7 +85,8 @@ type Value struct {
 	Event   *Event
 	Object  Object
 	cell    *cell
-	holder  types.Object // the field or global that an unknown value was read from
+	routine *routine   // of Fn, where that is at hand
+	holder  *types.Var // the field or global that an unknown value was read from
 }
 
 // Object is a library's own value, such as a transaction, a cursor or a router.
@@ -105,8 +106,11 @@ func (Inert) Method(*Call) *Value { return nil }
 // Field implements Object.
 func (Inert) Field(string) *Value { return nil }
 
+// golden is the multiplier that spreads the bits of a hash: 2⁶⁴ over the golden ratio.
+const golden = 0x9E3779B97F4A7C15
+
 func mix(h, x uint64) uint64 {
-	h = (h ^ x) * 0x9E3779B97F4A7C15
+	h = (h ^ x) * golden
 	return h ^ h>>29 + 0x632BE59BD9B4E019
 }
 
@@ -231,25 +235,6 @@ func (v *Value) IsZero() bool {
 
 // Has reports whether any of the origins is among v's.
 func (v *Value) Has(origins Origin) bool { return v.Origin&origins != 0 }
-
-// Walk visits v and, while visit returns true, the values that it is made of; each one once.
-func (v *Value) Walk(visit func(*Value) bool) {
-	var seen map[*Value]bool
-	var walk func(*Value)
-	walk = func(v *Value) {
-		if v == nil || seen[v] || !visit(v) || len(v.Args) == 0 {
-			return
-		}
-		if seen == nil {
-			seen = map[*Value]bool{}
-		}
-		seen[v] = true
-		for _, arg := range v.Args {
-			walk(arg)
-		}
-	}
-	walk(v)
-}
 
 var errorType = types.Universe.Lookup("error").Type()
 

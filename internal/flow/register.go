@@ -1,0 +1,160 @@
+package flow
+
+import (
+	"go/constant"
+	"go/types"
+	"math/bits"
+	"reflect"
+
+	"golang.org/x/tools/go/ssa"
+)
+
+// Where a frame keeps the values of its function's instructions.
+
+// operand says where one of a function's SSA values is found.
+type operand struct {
+	address  uintptr
+	register int32 // noRegister for a constant
+	constant int32 // the index of the constant, or of the value that a variable starts with
+}
+
+const noRegister = -1
+
+// operandTable is a hash table by address. It is asked several times for each instruction, too often for a map.
+type operandTable []operand
+
+func newOperandTable(operands []operand) operandTable {
+	table := make(operandTable, 1<<bits.Len(uint(len(operands)*3/2)))
+	for _, o := range operands {
+		*table.at(o.address) = o
+	}
+	return table
+}
+
+func addressOf(v ssa.Value) uintptr { return reflect.ValueOf(v).Pointer() }
+
+func (t operandTable) of(v ssa.Value) *operand { return t.at(addressOf(v)) }
+
+func (t operandTable) at(address uintptr) *operand {
+	mask := uint64(len(t) - 1)
+	i := uint64(address) * golden >> 32 & mask
+	for t[i].address != address && t[i].address != 0 {
+		i = (i + 1) & mask
+	}
+	return &t[i]
+}
+
+// numbering hands out the registers and constants of one function.
+type numbering struct {
+	*code
+	program  *Program
+	found    []operand
+	literals map[literal]int32
+}
+
+// literal is what equal constants have in common.
+type literal struct {
+	value constant.Value
+	typ   types.Type
+}
+
+func (p *Program) number(c *code, fn *ssa.Function) {
+	n := numbering{code: c, program: p, literals: map[literal]int32{}}
+	for _, param := range fn.Params {
+		n.addRegister(param)
+	}
+	for _, free := range fn.FreeVars {
+		n.addRegister(free)
+	}
+	var buffer [8]*ssa.Value
+	for _, block := range fn.Blocks {
+		for _, instr := range block.Instrs {
+			if v, ok := instr.(ssa.Value); ok {
+				n.addRegister(v)
+			}
+			for _, used := range instr.Operands(buffer[:0]) {
+				n.addConstant(*used)
+			}
+		}
+	}
+	c.operands = newOperandTable(n.found)
+}
+
+func (n *numbering) addRegister(v ssa.Value) {
+	o := operand{address: addressOf(v), register: int32(n.registers)}
+	n.registers++
+	switch v := v.(type) {
+	case *ssa.Phi:
+		if n.slots == nil {
+			n.slots = map[*ssa.Phi]int32{}
+		}
+		n.slots[v] = o.register
+		n.registers++
+	case *ssa.Alloc:
+		o.constant = n.keep(ZeroOf(Elem(v.Type())))
+	}
+	n.found = append(n.found, o)
+}
+
+func (n *numbering) addConstant(v ssa.Value) {
+	var index int32
+	switch v := v.(type) {
+	case *ssa.Const:
+		key, known := literal{v.Value, v.Type()}, false
+		if index, known = n.literals[key]; !known {
+			index = n.keep(constantOf(v))
+			n.literals[key] = index
+		}
+	case *ssa.Function:
+		index = n.keep(n.program.routineOf(v).value)
+	case *ssa.Builtin:
+		index = n.keep(Void)
+	default:
+		return
+	}
+	n.found = append(n.found, operand{addressOf(v), noRegister, index})
+}
+
+func (n *numbering) keep(v *Value) int32 {
+	n.constants = append(n.constants, v)
+	return int32(len(n.constants) - 1)
+}
+
+func constantOf(k *ssa.Const) *Value {
+	if k.Value == nil {
+		return ZeroOf(k.Type())
+	}
+	return Constant(k.Value, k.Type())
+}
+
+func (m *Machine) get(v ssa.Value) *Value {
+	if global, ok := v.(*ssa.Global); ok {
+		return m.global(global)
+	}
+	f := m.frame
+	o := f.code.operands.of(v)
+	if o.register == noRegister {
+		return f.code.constants[o.constant]
+	}
+	if f.registers[o.register] == nil {
+		f.registers[o.register] = m.Unknown(v.Type(), 0)
+	}
+	return f.registers[o.register]
+}
+
+func (m *Machine) getAll(operands []ssa.Value) []*Value {
+	values := make([]*Value, len(operands))
+	for i, used := range operands {
+		values[i] = m.get(used)
+	}
+	return values
+}
+
+func (m *Machine) set(instr ssa.Value, v *Value) {
+	f := m.frame
+	register := f.code.operands.of(instr).register
+	if f.code.escapes[register] && v != nil {
+		v = m.Choose(m.Path, v, f.registers[register])
+	}
+	f.registers[register] = v
+}
