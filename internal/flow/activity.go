@@ -19,25 +19,25 @@ type room struct {
 	arrivals   []cond.Cond
 }
 
-// reserve makes room for one activity.
-func (r *room) reserve(registers, blocks int) {
-	const spareCalls, sparePerCall = 16, 32
-	if len(r.activities) == 0 {
-		r.activities = make([]activity, spareCalls)
-	}
-	if len(r.registers) < registers {
-		r.registers = make([]*Value, registers+spareCalls*sparePerCall)
-	}
-	if len(r.arrivals) < blocks {
-		r.arrivals = make([]cond.Cond, blocks+spareCalls*sparePerCall)
-	}
+// newRoom returns room for all but the deepest runs.
+func newRoom() room {
+	const registersPerCall, blocksPerCall = 128, 32
+	return room{make([]activity, maxDepth), make([]*Value, maxDepth*registersPerCall), make([]cond.Cond, maxDepth*blocksPerCall)}
 }
 
 // lend returns an empty activity, and the room that is left after it.
 func (r room) lend(registers, blocks int) (*activity, room) {
+	r = room{atLeast(r.activities, 1), atLeast(r.registers, registers), atLeast(r.arrivals, blocks)}
 	a := &r.activities[0]
-	*a = activity{registers: r.registers[:registers], arrivals: r.arrivals[:blocks], returns: a.returns[:0], leaving: a.leaving[:0]}
+	*a = activity{registers: r.registers[:registers], arrivals: r.arrivals[:blocks], returns: a.returns[:0]}
 	clear(a.registers)
 	clear(a.arrivals)
 	return a, room{r.activities[1:], r.registers[registers:], r.arrivals[blocks:]}
+}
+
+func atLeast[T any](free []T, n int) []T {
+	if len(free) < n {
+		return make([]T, n)
+	}
+	return free
 }

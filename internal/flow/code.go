@@ -14,7 +14,7 @@ type code struct {
 	operands  operandTable
 	slots     map[*ssa.Phi]int32 // the register of each φ-node; the one after it gathers what the edges bring
 	registers int
-	constants []*Value
+	constants []fixed
 	body      []unit
 	// escapes marks the registers that are set in a loop and read after it.
 	escapes []bool

@@ -15,8 +15,11 @@ import (
 
 // dispatch makes the call that an instruction describes.
 func (m *Machine) dispatch(call *ssa.CallCommon, fn *Value, args []*Value) *Value {
-	if builtin, ok := call.Value.(*ssa.Builtin); ok {
-		return m.builtin(builtin.Name(), call, args)
+	switch callee := call.Value.(type) {
+	case *ssa.Builtin:
+		return m.builtin(callee.Name(), call, args)
+	case *ssa.Function:
+		return m.callRoutine(m.frame.code.constant(callee).routine, nil, args)
 	}
 	if call.IsInvoke() {
 		return m.invoke(fn, call.Value.Type(), call.Method, args)
@@ -49,7 +52,7 @@ func (m *Machine) apply(fn *Value, sig *types.Signature, source ssa.Value, args 
 			return m.callEach(fn, targets, func(fn *Value) *Value { return m.apply(fn, sig, source, args) })
 		}
 	case fn.Fn != nil:
-		return m.callRoutine(m.program.routineIn(fn), fn.Args, args)
+		return m.callFunction(fn.Fn, fn.Args, args)
 	case fn.Kind == Func:
 		return fn.Object.Method(&Call{Machine: m, Sig: sig, Args: args})
 	}

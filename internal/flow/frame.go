@@ -59,7 +59,6 @@ func (m *Machine) enter(r *routine, bindings, args []*Value) *Value {
 	}
 	m.noteHandOver(f)
 	m.entered[fn]++
-	m.room.reserve(f.code.registers, len(fn.SSA.Blocks))
 	room := m.room
 	f.activity, m.room = room.lend(f.code.registers, len(fn.SSA.Blocks))
 	f.bind(m, bindings)

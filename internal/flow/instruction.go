@@ -6,7 +6,6 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
-	"github.com/idemlint/idemlint/internal/callgraph"
 	"github.com/idemlint/idemlint/internal/cond"
 )
 
@@ -26,11 +25,14 @@ func (m *Machine) execute(instrs []ssa.Instruction) {
 				return
 			}
 			m.set(instr, m.dispatch(&instr.Call, m.get(instr.Call.Value), m.getAll(instr.Call.Args)))
+		case *ssa.FieldAddr, *ssa.IndexAddr:
+			if address := instr.(ssa.Value); f.code.operands.of(address).register != noRegister {
+				m.set(address, m.evaluate(address))
+			}
 		case ssa.Value:
 			m.set(instr, m.evaluate(instr))
 		case *ssa.Store:
-			m.Store(m.get(instr.Addr), m.get(instr.Val))
-			m.storeSomewhere(instr)
+			m.store(instr)
 		case *ssa.If:
 			m.branch(instr)
 		case *ssa.Jump:
@@ -88,7 +90,7 @@ func (m *Machine) branch(instr *ssa.If) {
 func (m *Machine) evaluate(instr ssa.Value) *Value {
 	switch v := instr.(type) {
 	case *ssa.Alloc:
-		return m.New(Elem(v.Type()), m.frame.code.constants[m.frame.code.operands.of(v).constant])
+		return m.New(Elem(v.Type()), m.frame.code.constant(v).value)
 	case *ssa.UnOp:
 		return m.unary(v)
 	case *ssa.BinOp:
@@ -162,10 +164,11 @@ func (m *Machine) convert(v *Value, from types.Type) *Value {
 }
 
 func (m *Machine) unary(instr *ssa.UnOp) *Value {
+	if instr.Op == token.MUL {
+		return m.load(instr.X)
+	}
 	x := m.get(instr.X)
 	switch instr.Op {
-	case token.MUL:
-		return m.Load(x)
 	case token.NOT:
 		return m.dated(Truth(m.Holds(x).Not()))
 	case token.SUB:
@@ -202,23 +205,30 @@ func (m *Machine) typeAssert(instr *ssa.TypeAssert) *Value {
 
 // sliceOf returns v, or the slice over the whole array that it points to.
 func (m *Machine) sliceOf(v *Value, t types.Type) *Value {
-	p, ok := t.Underlying().(*types.Pointer)
-	if !ok {
-		return v
+	if array, length := m.arrayAt(v, t); array != nil {
+		return list(array, lengths[length])
 	}
-	array, ok := p.Elem().Underlying().(*types.Array)
+	return v
+}
+
+// arrayAt returns the array that v, of type t, points to, and its length; or nil if its elements are not told apart.
+func (m *Machine) arrayAt(v *Value, t types.Type) (*cell, int) {
+	if !IsPointer(t) {
+		return nil, 0
+	}
+	array, ok := Elem(t).Underlying().(*types.Array)
 	if v = m.Narrow(v); !ok || v.Kind != Pointer {
-		return v
+		return nil, 0
 	}
 	c := m.own(v.cell)
 	if c.typ == nil {
-		c.typ = p.Elem()
+		c.typ = Elem(t)
 	}
 	// Bytes are one value: a hash, an id or a buffer.
 	if array.Len() > maxElements || types.Identical(array.Elem(), types.Typ[types.Byte]) {
-		return v
+		return nil, 0
 	}
-	return list(c, lengths[array.Len()])
+	return c, int(array.Len())
 }
 
 // lengths spares a new number for each list of variadic arguments.
@@ -262,83 +272,4 @@ func (m *Machine) slice(instr *ssa.Slice) *Value {
 		return Term(Result, "substring", whole)
 	}
 	return whole
-}
-
-func (m *Machine) lookup(instr *ssa.Lookup) *Value {
-	x, key := m.get(instr.X), m.get(instr.Index)
-	if isBasic(instr.X.Type(), types.IsString) {
-		return Term(Result, "index", x, key)
-	}
-	t := Elem(instr.X.Type())
-	var value *Value
-	var present cond.Cond
-	if name := m.sharedMap(instr.X, t); name != "" {
-		e := m.MapAccess(Read, name, key, nil)
-		value, present = m.Choose(e.Missed, ZeroOf(t), m.Stored(e, t)), e.Missed.Not()
-	} else {
-		value, present = m.Get(x, key, t)
-	}
-	if instr.CommaOk {
-		return Term(Tuple, "", value, Truth(present))
-	}
-	return value
-}
-
-func (m *Machine) updateMap(instr *ssa.MapUpdate) {
-	key, value := m.Narrow(m.get(instr.Key)), m.get(instr.Value)
-	if name := m.sharedMap(instr.Map, instr.Value.Type()); name != "" {
-		m.MapAccess(Insert, name, key, value).Conflict = Overwrite
-		return
-	}
-	m.Put(m.get(instr.Map), key, value)
-}
-
-// sharedMap returns the name of a map that requests share as a store. A registry of handlers is none.
-func (m *Machine) sharedMap(v ssa.Value, element types.Type) string {
-	if _, handlers := element.Underlying().(*types.Signature); handlers || m.declaring {
-		return ""
-	}
-	if holder := callgraph.SharedMap(v); holder != nil {
-		return holder.Pkg().Name() + "." + holder.Name()
-	}
-	return ""
-}
-
-// KeyColumn and ValueColumn are the columns of a store that has only keys and values.
-const (
-	KeyColumn   = "key"
-	ValueColumn = "value"
-)
-
-// MapAccess emits an access to a map that requests share. Only an insert has a value.
-func (m *Machine) MapAccess(verb Verb, name string, key, value *Value) *Event {
-	e := &Event{Verb: verb, Store: Memory, Table: name}
-	e.SetKey(m.Content(key))
-	if value != nil {
-		e.Payload = m.Content(value)
-		e.Sets = append(e.Sets, Assignment{Column: ValueColumn, Value: e.Payload})
-		m.Share(value)
-	}
-	e.Missed = m.Maybe(e)
-	return m.Emit(e)
-}
-
-// SetKey makes key the one thing that picks the event's entry.
-func (e *Event) SetKey(key *Value) {
-	e.Key = key.Unboxed()
-	if e.Verb == Insert {
-		e.Sets = []Assignment{{Column: KeyColumn, Value: e.Key}}
-	} else {
-		e.Tests = []Test{{Column: KeyColumn, Op: "=", Value: e.Key}}
-	}
-}
-
-// Stored returns the value that e read from a store of keys and values.
-func (m *Machine) Stored(e *Event, t types.Type) *Value {
-	v := m.ColumnOf(e, ValueColumn, t)
-	v.NonZero = t == nil || !isBasic(t, types.IsNumeric)
-	if t != nil && isBasic(t, types.IsBoolean) {
-		return truth
-	}
-	return v
 }

@@ -111,6 +111,7 @@ type Machine struct {
 	loop         *Loop
 	room         room
 	steps, limit int
+	spare        *spare
 }
 
 // Branch is a test that the code made.
@@ -130,13 +131,14 @@ type Spawn struct {
 
 // NewMachine returns a machine. Machines whose values meet need different seeds.
 func (p *Program) NewMachine(seed uint64) *Machine {
+	spare := spares.Get().(*spare)
 	return &Machine{
 		Space: cond.NewSpace(), Graph: p.Graph, Path: cond.True,
 		program: p, library: p.library, seed: mix(seed, 8), limit: stepBudget,
 		heap:    &heap{unknown: map[uint64]*cell{}, twins: map[*cell]*cell{}},
 		globals: map[*ssa.Global]*cell{},
 		adopted: map[*Value]*Value{},
-		atoms:   make([]Atom, 1, 32),
+		atoms:   append(spare.atoms, Atom{}), branches: spare.branches, room: spare.room, spare: spare,
 		states:  map[reflect.Type]Object{},
 		aliases: map[cond.Cond]cond.Cond{},
 		tangled: map[*Value]int{},
@@ -145,6 +147,25 @@ func (p *Program) NewMachine(seed uint64) *Machine {
 		locked:  math.MaxInt,
 		entered: map[*callgraph.Func]int{},
 	}
+}
+
+// spare is the memory of a released machine's longest lists.
+type spare struct {
+	atoms    []Atom
+	branches []Branch
+	room     room
+}
+
+var spares = sync.Pool{New: func() any { return &spare{room: newRoom()} }}
+
+// Release gives the machine's memory to later ones. Its values stay; its conditions, atoms and branches do not.
+func (m *Machine) Release() {
+	clear(m.atoms)
+	clear(m.branches)
+	clear(m.spare.room.registers)
+	m.spare.atoms, m.spare.branches = m.atoms[:0], m.branches[:0]
+	spares.Put(m.spare)
+	m.Space.Release()
 }
 
 // Follow runs start, and returns what it did.
@@ -159,7 +180,7 @@ func (m *Machine) Follow(start func() *Value) *Trace {
 // attempt runs do, and reports whether it kept within the budget.
 func (m *Machine) attempt(budget int, do func()) (complete bool) {
 	complete = m.Within(budget, do)
-	m.frame, m.loop, m.fan = nil, nil, nil
+	m.frame, m.loop, m.fan, m.room = nil, nil, nil, m.spare.room
 	return complete
 }
 

@@ -14,11 +14,20 @@ import (
 // operand says where one of a function's SSA values is found.
 type operand struct {
 	address  uintptr
-	register int32 // noRegister for a constant
+	register int32 // noRegister for a constant, and for an address that is worked out where it is used
 	constant int32 // the index of the constant, or of the value that a variable starts with
 }
 
 const noRegister = -1
+
+// fixed is a value that is the same in every call. A function's comes with its routine.
+type fixed struct {
+	value   *Value
+	routine *routine
+}
+
+// constant returns the constant or function v, or the value that the variable v starts with.
+func (c *code) constant(v ssa.Value) fixed { return c.constants[c.operands.of(v).constant] }
 
 // operandTable is a hash table by address. It is asked several times for each instruction, too often for a map.
 type operandTable []operand
@@ -81,6 +90,10 @@ func (p *Program) number(c *code, fn *ssa.Function) {
 }
 
 func (n *numbering) addRegister(v ssa.Value) {
+	if isFleeting(v) {
+		n.found = append(n.found, operand{address: addressOf(v), register: noRegister})
+		return
+	}
 	o := operand{address: addressOf(v), register: int32(n.registers)}
 	n.registers++
 	switch v := v.(type) {
@@ -106,7 +119,9 @@ func (n *numbering) addConstant(v ssa.Value) {
 			n.literals[key] = index
 		}
 	case *ssa.Function:
-		index = n.keep(n.program.routineOf(v).value)
+		r := n.program.routineOf(v)
+		index = n.keep(r.value)
+		n.constants[index].routine = r
 	case *ssa.Builtin:
 		index = n.keep(Void)
 	default:
@@ -116,7 +131,7 @@ func (n *numbering) addConstant(v ssa.Value) {
 }
 
 func (n *numbering) keep(v *Value) int32 {
-	n.constants = append(n.constants, v)
+	n.constants = append(n.constants, fixed{value: v})
 	return int32(len(n.constants) - 1)
 }
 
@@ -134,7 +149,7 @@ func (m *Machine) get(v ssa.Value) *Value {
 	f := m.frame
 	o := f.code.operands.of(v)
 	if o.register == noRegister {
-		return f.code.constants[o.constant]
+		return f.code.constants[o.constant].value
 	}
 	if f.registers[o.register] == nil {
 		f.registers[o.register] = m.Unknown(v.Type(), 0)

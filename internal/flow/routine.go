@@ -21,19 +21,10 @@ func (p *Program) routineOf(fn *ssa.Function) *routine {
 		return known.(*routine)
 	}
 	r := &routine{Func: p.Graph.Func(fn), value: Closure(fn)}
-	r.value.routine = r
 	r.meaning = sync.OnceValue(func() Meaning { return p.library.Meaning(r.Callee) })
 	r.code = sync.OnceValue(func() *code { return p.layOut(fn) })
 	known, _ := p.routines.LoadOrStore(fn, r)
 	return known.(*routine)
-}
-
-// routineIn returns the routine of a function value that has a Fn.
-func (p *Program) routineIn(fn *Value) *routine {
-	if fn.routine != nil {
-		return fn.routine
-	}
-	return p.routineOf(fn.Fn)
 }
 
 // Closure returns fn as a value, with these bindings.

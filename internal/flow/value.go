@@ -4,9 +4,9 @@
 package flow
 
 import (
+	"encoding/binary"
 	"go/constant"
 	"go/types"
-	"hash/fnv"
 
 	"golang.org/x/tools/go/ssa"
 
@@ -85,7 +85,6 @@ type Value struct {
 	Event   *Event
 	Object  Object
 	cell    *cell
-	routine *routine   // of Fn, where that is at hand
 	holder  *types.Var // the field or global that an unknown value was read from
 }
 
@@ -115,9 +114,13 @@ func mix(h, x uint64) uint64 {
 }
 
 func hashText(s string) uint64 {
-	h := fnv.New64a()
-	_, _ = h.Write([]byte(s))
-	return h.Sum64()
+	h := uint64(len(s))
+	for ; len(s) >= 8; s = s[8:] {
+		h = mix(h, binary.LittleEndian.Uint64([]byte(s[:8])))
+	}
+	var rest [8]byte
+	copy(rest[:], s)
+	return mix(mix(h, binary.LittleEndian.Uint64(rest[:])), 0)
 }
 
 // Term returns a value that is identified by its parts, and comes from wherever they do.

@@ -96,6 +96,7 @@ func (f *parsedFile) parse(fset *token.FileSet) {
 	scratch := token.NewFileSet()
 	scratch.AddFile("", f.base-1, 0)
 	f.tree, f.err = parser.ParseFile(scratch, f.name, f.text, parser.ParseComments|parser.SkipObjectResolution)
+	shortenBlobs(f.tree)
 	f.tree.GoVersion = checkable(f.tree.GoVersion)
 	fset.AddExistingFiles(scratch.File(token.Pos(f.base)))
 }
