@@ -2,20 +2,13 @@ package checkthenact
 
 import (
 	"fmt"
-	"slices"
 
-	"github.com/idemlint/idemlint/internal/flow"
-	"github.com/idemlint/idemlint/internal/race"
 	"github.com/idemlint/idemlint/internal/result"
 	"github.com/idemlint/idemlint/internal/schema"
 )
 
 func (p pair) checkDuplicate(key *schema.Index, columns []string) {
-	// A row under a constant key is made once in the life of the database.
-	varies := func(t flow.Test) bool {
-		return t.Op == "=" && !t.Value.IsConstant() || t.Op == "in" && !race.ListsStates(t)
-	}
-	if p.read == p.write || !slices.ContainsFunc(p.read.Tests, varies) || p.isHandled() || p.isRunAgain() {
+	if p.read == p.write || p.isHandled() || p.isRunAgain() {
 		return
 	}
 	f := p.finding(unhandledDuplicate, columns...)

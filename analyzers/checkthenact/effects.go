@@ -18,7 +18,7 @@ func (p pair) dependents(decided func(*flow.Event) bool) []*flow.Event {
 		if e.Seq <= p.read.Seq || e == p.write || !p.Meets(p.path, p.Reached(e)) {
 			continue
 		}
-		if !p.isIncidental(e) && decided(e) && !p.isSafe(e) {
+		if !p.isIncidental(e) && decided(e) && !p.isSafe(e) && !p.isDoneEitherWay(e, decided) {
 			effects = append(effects, e)
 		}
 	}
@@ -29,6 +29,16 @@ func (p pair) dependents(decided func(*flow.Event) bool) []*flow.Event {
 		return cmp.Compare(p.distance(a), p.distance(b))
 	})
 	return effects
+}
+
+// isDoneEitherWay reports whether the other outcome of the test does the like in its place, so that the test
+// chooses only the details.
+func (p pair) isDoneEitherWay(e *flow.Event, decided func(*flow.Event) bool) bool {
+	return !movesMoney(e) && slices.ContainsFunc(p.Effects, func(other *flow.Event) bool {
+		alike := other.Verb == e.Verb && other.Table == e.Table && other.Name == e.Name && (e.Table != "" || other.Site == e.Site)
+		return alike && other.Seq > p.read.Seq && !race.SameTable(e, p.read) && other.Frame.Within(p.decider()) &&
+			p.Together(p.read, other) != cond.False && p.Together(e, other) == cond.False && !decided(other)
+	})
 }
 
 func movesMoney(e *flow.Event) bool { return e.Channel == flow.Payment || len(e.Accumulated()) > 0 }
@@ -99,15 +109,16 @@ func (p pair) isSafe(e *flow.Event) bool {
 
 func (p pair) isOwnClaim(e *flow.Event) bool {
 	if e.Conflict == flow.Overwrite {
-		return len(e.Accumulated()) == 0 && (!race.KeysKnown(e) || !slices.ContainsFunc(e.Sets, isMadeUp) || p.hasStableTarget(e))
+		return len(e.Accumulated()) == 0 && (!race.KeysKnown(e) || !slices.ContainsFunc(e.Sets, isMadeUp) || len(p.Claims(e)) > 0 || hasStableTarget(e))
 	}
-	return slices.ContainsFunc(p.Claims(e), func(c race.Claim) bool { return !c.Assumed })
+	return slices.ContainsFunc(p.Claims(e), func(c race.Claim) bool { return !c.Assumed }) || e.Conflict == flow.Ignore && hasStableTarget(e)
 }
 
-func (p pair) hasStableTarget(upsert *flow.Event) bool {
-	return len(p.Claims(upsert)) > 0 || len(upsert.Target) > 0 && !slices.ContainsFunc(upsert.Target, func(column string) bool {
-		set := upsert.Assigned(column)
-		return set == nil || isMadeUp(*set)
+// hasStableTarget reports whether the insert names the key that it may meet, and a second run would meet that.
+func hasStableTarget(insert *flow.Event) bool {
+	return len(insert.Target) > 0 && len(insert.Accumulated()) == 0 && !slices.ContainsFunc(insert.Target, func(column string) bool {
+		set := insert.Assigned(column)
+		return set == nil && flow.IsIdentity(insert, column) || set != nil && isMadeUp(*set)
 	})
 }
 

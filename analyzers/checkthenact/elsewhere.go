@@ -85,7 +85,7 @@ func (p pair) noteWriteBack() {
 	}
 	saved.finding = p.finding(racyUpdate)
 	saver := p.write.Written()
-	saved.finding.Key, saved.finding.Rank = p.write.Table, len(ranks)
+	saved.finding.Rank = len(ranks)
 	saved.finding.Related = []result.Note{p.Note(p.read.Place, "read here"), p.Note(saver, "saved whole here")}
 	in := p.inspector
 	p.Then(func() { in.writeBacks = append(in.writeBacks, saved) })

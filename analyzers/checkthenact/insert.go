@@ -26,7 +26,7 @@ func (p pair) checkInsert() {
 		columns = race.Columns(p.read.Tests)
 	}
 	effects := p.dependents(p.needsAbsence)
-	if p.isThrottle(effects) {
+	if (p.isThrottle() || p.isSingleton()) && !p.write.HoldsAmounts() && !slices.ContainsFunc(effects, movesMoney) {
 		return
 	}
 	if effect := p.early(effects); effect != nil && !p.isCache(effect) {
@@ -50,11 +50,17 @@ func (p pair) checkInsert() {
 
 var stampColumn = regexp.MustCompile(`^(created?|updated?|inserted|sent|requested)(_at|_on|_time)$`)
 
-// isThrottle reports whether the read looks only at recent rows, to space out something that costs no money.
+// isSingleton reports whether the row has a constant key, and so is made once in the life of the database.
+func (p pair) isSingleton() bool {
+	varies := func(t flow.Test) bool { return t.Value != nil && !t.Value.IsConstant() && !race.ListsStates(t) }
+	return p.read.Store == flow.Database && !slices.ContainsFunc(p.read.Tests, varies)
+}
+
+// isThrottle reports whether the read looks only at recent rows, to space something out.
 // Such a limit is meant to be rough, and no unique key could stand for it.
-func (p pair) isThrottle(effects []*flow.Event) bool {
+func (p pair) isThrottle() bool {
 	isRecent := func(t flow.Test) bool { return (t.Op == ">" || t.Op == ">=") && stampColumn.MatchString(t.Column) }
-	return slices.ContainsFunc(p.read.Tests, isRecent) && !p.write.HoldsAmounts() && !slices.ContainsFunc(effects, movesMoney)
+	return slices.ContainsFunc(p.read.Tests, isRecent)
 }
 
 // checkSilentRefusal judges a write that tells the loser nothing, or only by its row count.

@@ -92,7 +92,24 @@ func (p pair) isOnlyIfAbsent(path cond.Cond) bool {
 	return isLookUp && p.Meets(path, p.read.Missed) && len(p.Demand(p.read, path).Stoppers(p.write)) > 0
 }
 
-func (p pair) needsAbsence(e *flow.Event) bool { return p.isOnlyIfAbsent(p.Together(p.read, e)) }
+func (p pair) needsAbsence(e *flow.Event) bool {
+	return p.isOnlyIfAbsent(p.Together(p.read, e)) && !p.isHandlersOwn(e)
+}
+
+// isHandlersOwn reports whether e is done by a handler that the middleware which makes the read calls, found or not.
+func (p pair) isHandlersOwn(e *flow.Event) bool {
+	handler := p.handlerOf(e)
+	return handler != nil && p.Meets(p.Healthy(handler.Returned), p.And(p.Reached(p.read), p.read.Missed.Not()))
+}
+
+// handlerOf returns the operation's function if e is in that and the read is in middleware around it; or nil.
+func (p pair) handlerOf(e *flow.Event) *flow.Frame {
+	op := p.Serving(e)
+	if op == nil || op.At.Frame == nil || !e.Frame.Within(op.At.Frame) || p.read.Frame.Within(op.At.Frame) {
+		return nil
+	}
+	return op.At.Frame
+}
 
 // readsOwnRow reports whether no other run has the read's key.
 func (p pair) readsOwnRow() bool {
@@ -140,7 +157,9 @@ func (p pair) isRepeated(decides func(again pair) bool) bool {
 	return false
 }
 
-func (p pair) isLocked() bool { return p.read != p.write && p.LockFor(p.read, p.write, false) != nil }
+func (p pair) isLocked() bool {
+	return p.Sheltered || p.read != p.write && p.LockFor(p.read, p.write, false) != nil
+}
 
 // finding starts the finding of a check, on the key or column that the read decides.
 func (p pair) finding(check string, columns ...string) model.Finding {
@@ -149,8 +168,17 @@ func (p pair) finding(check string, columns ...string) model.Finding {
 		subject += "(" + strings.Join(columns, ", ") + ")"
 	}
 	f := p.Model.NewFinding(check, p.write.Toward(p.read.Place), subject)
-	f.Key, f.Rank = p.write.Table, slices.Index(ranks, check)
+	f.Key, f.Rank = p.storeKey(), slices.Index(ranks, check)
 	return f
+}
+
+// storeKey names what the write goes to, alike for the tables and maps that several back ends keep one thing in.
+func (p pair) storeKey() string {
+	name := p.write.Table
+	if p.write.Store == flow.Memory {
+		name = name[strings.LastIndexByte(name, '.')+1:]
+	}
+	return strings.TrimSuffix(strings.ToLower(strings.ReplaceAll(name, "_", "")), "s")
 }
 
 // fault names the code that is wrong: the read, its tests of the column, the write and the effect.

@@ -60,20 +60,33 @@ func (p pair) grantsLoser(repeats bool) bool {
 	if repeats {
 		p.path = p.And(p.path, p.write.Missed)
 	}
+	frame := p.decider()
+	if frame == nil {
+		return false
+	}
+	// To revoke a secret on the way to a refusal is not to spend it.
+	if answer := p.AnswerAfter(p.write, frame, p.Reached(p.write)); answer.Seen && !answer.Succeeds {
+		return false
+	}
 	if slices.ContainsFunc(p.Events[p.read.Seq+1:], p.isGranted) {
 		return true
 	}
-	frame := p.decider()
-	if frame == nil || frame.Result == nil || p.read.Store == flow.Memory {
+	if frame.Result == nil || p.read.Store == flow.Memory {
 		return false
 	}
 	if err := frame.Error(p.Machine); err != nil && !p.Meets(p.path, p.Healthy(p.And(frame.Returned, p.IsNil(err)))) {
 		return false
 	}
-	if p.matchesSecret() && secretName.MatchString(p.read.Table) && !p.heedsCount() {
+	if p.matchesSecret() && secretName.MatchString(p.read.Table) && !p.heedsCount() && p.isNeeded(frame) {
 		return true
 	}
 	return depth(p.read, frame) <= maxGetterDepth && p.handsBack(frame)
+}
+
+// isNeeded reports whether the call does not succeed unless the read finds the secret.
+func (p pair) isNeeded(frame *flow.Frame) bool {
+	answer := p.AnswerAfter(p.read, frame, p.And(p.Reached(p.read), p.read.Missed))
+	return !answer.Seen || !answer.Succeeds || frame.Error(p.Machine) == nil
 }
 
 // maxGetterDepth is how far below a function a look-up may be, for the function's result to be what the secret bought.
@@ -94,6 +107,9 @@ func (p pair) handsBack(frame *flow.Frame) bool {
 		results = frame.Result.Args
 	}
 	return slices.ContainsFunc(results, func(v *flow.Value) bool {
+		if v == frame.Error(p.Machine) {
+			return false
+		}
 		return race.ReadsFrom(p.Content(v), p.read) || p.read.Store == flow.Redis && p.saysFound(frame, v)
 	})
 }

@@ -130,11 +130,8 @@ func (p pair) judgeSpending(column string, effects []*flow.Event, secret bool) b
 // isOnlyAdmission reports whether only middleware reads and tests the column, to let the request in, and the handler
 // writes it for reasons of its own.
 func (p pair) isOnlyAdmission(column string) bool {
-	op := p.Serving(p.write)
-	if op == nil || op.At.Frame == nil || !p.write.Frame.Within(op.At.Frame) || p.read.Frame.Within(op.At.Frame) {
-		return false
-	}
-	return !slices.ContainsFunc(p.Demand(p.read, p.path).Places(column), func(test flow.Place) bool { return test.Frame.Within(op.At.Frame) })
+	handler := p.handlerOf(p.write)
+	return handler != nil && !slices.ContainsFunc(p.Demand(p.read, p.path).Places(column), func(test flow.Place) bool { return test.Frame.Within(handler) })
 }
 
 // needsRowGone reports whether e is reached only when a second look-up misses the row that the read found.

@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"slices"
 
+	"golang.org/x/tools/go/ssa"
+
 	"github.com/idemlint/idemlint/internal/callgraph"
 	"github.com/idemlint/idemlint/internal/entry"
 	"github.com/idemlint/idemlint/internal/flow"
@@ -19,6 +21,7 @@ type root struct {
 	spawn  *flow.Spawn
 	// setUp says that it is a program's start, and named that the policy or the marker makes fn an operation.
 	setUp, named bool
+	sheltered    bool
 }
 
 // schedule hands out roots in waves: callers before callees, so that each function is seen with the locks and the
@@ -26,6 +29,8 @@ type root struct {
 type schedule struct {
 	*Model
 	entered map[*callgraph.Func]bool
+	// locked holds the functions that were cut short under a lock, or that only such functions call.
+	locked  map[*callgraph.Func]bool
 	spawned map[uint64]bool
 	served  map[pointKey]int
 	pending []root
@@ -42,9 +47,9 @@ type pointKey struct {
 const maxRegistrations = 2
 
 func (m *Model) followAll(ctx context.Context) error {
-	s := &schedule{Model: m, entered: map[*callgraph.Func]bool{}, spawned: map[uint64]bool{}, served: map[pointKey]int{}}
+	s := &schedule{Model: m, entered: map[*callgraph.Func]bool{}, locked: map[*callgraph.Func]bool{}, spawned: map[uint64]bool{}, served: map[pointKey]int{}}
 	for _, fn := range m.Graph.Funcs {
-		if fn.Reach&(callgraph.Acts|callgraph.Registers) != 0 && !fn.IsWrapper() && !isGeneric(fn) {
+		if fn.Reach&(callgraph.Acts|callgraph.Registers) != 0 && !fn.IsWrapper() && !isGeneric(fn) && !isTestHelper(fn) {
 			s.waiting = append(s.waiting, fn)
 		}
 	}
@@ -72,6 +77,18 @@ func (m *Model) followAll(ctx context.Context) error {
 func isGeneric(fn *callgraph.Func) bool {
 	outer := callgraph.Outermost(fn.SSA)
 	return outer.TypeParams().Len() > 0 && len(outer.TypeArgs()) == 0
+}
+
+// isTestHelper reports whether only a test can call the function, though it is not in a test file.
+func isTestHelper(fn *callgraph.Func) bool {
+	return slices.ContainsFunc(callgraph.Outermost(fn.SSA).Params, func(param *ssa.Parameter) bool {
+		pkg, _ := callgraph.TypeName(param.Type())
+		return pkg == "testing"
+	})
+}
+
+func (s *schedule) isSheltered(fn *callgraph.Func) bool {
+	return len(fn.Callers) > 0 && !slices.ContainsFunc(fn.Callers, func(caller *callgraph.Func) bool { return !s.locked[caller] })
 }
 
 const maxWave = 256
@@ -111,7 +128,7 @@ func (s *schedule) uncalled(pick func(*callgraph.Func) bool) []root {
 		switch {
 		case !candidates[fn]:
 		case !isCalled(fn):
-			roots = append(roots, root{fn: fn, setUp: isStart(fn)})
+			roots = append(roots, root{fn: fn, setUp: isStart(fn), sheltered: s.isSheltered(fn)})
 		case fallback == nil || fn.Cost > fallback.Cost:
 			fallback = fn
 		}
@@ -175,8 +192,11 @@ func (s *schedule) follow(r root, seed uint64) []func() {
 		complete = run.Ask(func() { inspector.Inspect(run) }) && complete
 	}
 	run.noteGaps(complete)
-	spawns := run.Spawns
+	spawns, locked := run.Spawns, run.cutUnderLock()
 	run.Then(func() {
+		for _, fn := range locked {
+			s.locked[fn] = true
+		}
 		for _, fn := range entered {
 			s.entered[fn] = true
 		}

@@ -14,6 +14,9 @@ type Run struct {
 	// Operations are those that this run serves.
 	Operations []*Judged
 
+	// Sheltered says that every caller of the run's function was holding a lock when it could follow it no further.
+	Sheltered bool
+
 	setUp  bool
 	merges []func()
 }
@@ -30,7 +33,9 @@ func (m *Model) newRun(r root, seed uint64) *Run {
 		}
 		return machine.Start(r.fn.SSA)
 	})
-	return &Run{Study: race.New(trace, m.Schema.Dialect()), Model: m, setUp: r.setUp}
+	run := &Run{Study: race.New(trace, m.Schema.Dialect()), Model: m, Sheltered: r.sheltered, setUp: r.setUp}
+	run.Detached = r.fn != nil && !r.named && len(r.fn.Callers) > 0
+	return run
 }
 
 // Then has do called once the run is over: alone, and in an order that is the same every time.
@@ -58,6 +63,18 @@ func (m *Model) Position(p flow.Place) result.Position { return m.Program.Positi
 // Note returns a remark about the place, moved out of generated code.
 func (r *Run) Note(p flow.Place, message string) result.Note {
 	return result.Note{Position: r.Model.Position(p.Written()), Message: message}
+}
+
+// cutUnderLock returns the functions that made a call which was not followed, while a lock was held.
+func (r *Run) cutUnderLock() (callers []*callgraph.Func) {
+	r.Ask(func() {
+		for _, e := range r.Events {
+			if e.Verb == flow.Unresolved && e.Store == 0 && e.Frame != nil && (r.Sheltered || r.HoldsLock(e)) {
+				callers = append(callers, e.Frame.Func)
+			}
+		}
+	})
+	return callers
 }
 
 func (r *Run) noteGaps(complete bool) {

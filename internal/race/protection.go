@@ -146,7 +146,7 @@ func (s *Study) Isolated(read, write *flow.Event) bool {
 func (s *Study) LockFor(read, write *flow.Event, shared bool) *flow.Event {
 	path := s.And(s.Reached(read), s.Kept(write))
 	for _, lock := range slices.Backward(s.Events[:read.Seq+1]) {
-		if !isLock(lock) && !s.isLease(lock, write) || shared && lock.Store == flow.Memory || lock.Frame.Thread != write.Frame.Thread || !s.fits(lock, read, write) {
+		if !s.isLock(lock) && !s.isLease(lock, write) || shared && lock.Store == flow.Memory || lock.Frame.Thread != write.Frame.Thread || !s.fits(lock, read, write) {
 			continue
 		}
 		held := s.And(path, s.Reached(lock))
@@ -154,7 +154,7 @@ func (s *Study) LockFor(read, write *flow.Event, shared bool) *flow.Event {
 			continue
 		}
 		// A write locks its row only by the way, so one that some paths leave out was not meant to.
-		if isLock(lock) && lock.Store == flow.Database && lock.IsWrite() && held != path {
+		if s.isLock(lock) && lock.Store == flow.Database && lock.IsWrite() && held != path {
 			continue
 		}
 		return lock
@@ -162,18 +162,26 @@ func (s *Study) LockFor(read, write *flow.Event, shared bool) *flow.Event {
 	return nil
 }
 
-func isLock(e *flow.Event) bool {
+func (s *Study) isLock(e *flow.Event) bool {
 	switch e.Verb {
 	case flow.Lock:
 		return e.Exclusive
 	case flow.Read:
-		return e.Exclusive && e.Tx != nil
+		return e.Exclusive && (e.Tx != nil || s.Detached)
 	case flow.Update:
 		return e.Tx != nil && e.Store == flow.Database
 	case flow.Insert:
 		return e.Store != flow.Database && e.Conflict == flow.Ignore || e.Tx != nil && e.Conflict == flow.Overwrite
 	}
 	return false
+}
+
+// HoldsLock reports whether the run may be inside a lock when it gets to e.
+func (s *Study) HoldsLock(e *flow.Event) bool {
+	return slices.ContainsFunc(s.Events[:e.Seq], func(lock *flow.Event) bool {
+		meant := lock.Exclusive || lock.Store == flow.Redis
+		return meant && s.isLock(lock) && s.Together(lock, e) != cond.False && !s.isReleased(lock, e, s.Together(lock, e))
+	})
 }
 
 // isLease reports whether e takes a row of a table of locks, whose loser never gets to the write. It holds the row
@@ -222,7 +230,10 @@ func (s *Study) fits(lock, read, write *flow.Event) bool {
 	if !slices.ContainsFunc(flow.Sources(keys...), func(v *flow.Value) bool { return v.Has(varying) }) {
 		return lock.Verb != flow.Update || len(keys) > 0 || lock.Tx == nil
 	}
-	if derives(keys, read) || len(KeyValues(read)) == 0 {
+	foundBefore := func(first *flow.Event) bool {
+		return first.Verb == flow.Read && SameRow(first, read) && derives(keys, first)
+	}
+	if derives(keys, read) || len(KeyValues(read)) == 0 || slices.ContainsFunc(s.Events[:read.Seq], foundBefore) {
 		return true
 	}
 	// The row is picked by what the locked row holds, or is one that belongs to it.

@@ -16,9 +16,11 @@ import (
 type Study struct {
 	*flow.Trace
 	Effects []*flow.Event
-	dialect schema.Dialect
-	tests   map[*flow.Event]*rowTests
-	reached []cond.Cond // by event, plus one
+	// Detached says that the run starts below a caller that was too large to follow, which may have begun a transaction.
+	Detached bool
+	dialect  schema.Dialect
+	tests    map[*flow.Event]*rowTests
+	reached  []cond.Cond // by event, plus one
 }
 
 // rowTests are the tests that the code makes on what one read gave.
