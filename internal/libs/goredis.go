@@ -70,7 +70,7 @@ func hashFields(c *flow.Call, args []*flow.Value) []flow.Entry {
 
 // redisSetFields writes each field of a hash, and the hash as a whole if it was read as one.
 func (l *Library) redisSetFields(c *flow.Call, key *flow.Value, fields []flow.Entry) *redisReply {
-	command, pattern := redisCommands["HSet"], keyPattern(c.Machine, c.Content(key))
+	command, pattern := redisCommands["HSet"], keyPattern(c.Content(key))
 	readWhole := slices.ContainsFunc(c.Events(), func(e *flow.Event) bool {
 		return e.Store == flow.Redis && e.Verb == flow.Read && e.Table == pattern
 	})

@@ -4,7 +4,6 @@ import (
 	"go/types"
 	"math"
 	"reflect"
-	"slices"
 	"strings"
 
 	"github.com/idemlint/idemlint/internal/callgraph"
@@ -108,16 +107,18 @@ func (l *Library) redisCall(c *flow.Call, command redisCommand, args []*flow.Val
 }
 
 // keyPattern returns a key's text with a star for what varies. A prefix that only some paths add is left out.
-func keyPattern(m *flow.Machine, key *flow.Value) string {
-	spellings, exact := m.Spellings(key, "*")
-	if !exact || len(spellings) < 2 {
+func keyPattern(key *flow.Value) string {
+	if key = key.Unboxed(); key.Kind != flow.Choice || key.Args[0].Kind == flow.Choice || key.Args[1].Kind == flow.Choice {
 		return flow.Template(key, "*")
 	}
-	shortest := slices.MinFunc(spellings, func(a, b flow.Spelling) int { return len(a.Text) - len(b.Text) }).Text
-	if strings.Trim(shortest, "*") == "" || !every(spellings, func(s flow.Spelling) bool { return strings.HasSuffix(s.Text, shortest) }) {
-		return flow.Template(key, "*")
+	short, long := flow.Template(key.Args[0], "*"), flow.Template(key.Args[1], "*")
+	if len(short) > len(long) {
+		short, long = long, short
 	}
-	return shortest
+	if strings.Trim(short, "*") == "" || !strings.HasSuffix(long, short) {
+		return "*"
+	}
+	return short
 }
 
 func fieldKey(c *flow.Call, key, field *flow.Value) *flow.Value {
@@ -133,7 +134,7 @@ func (l *Library) redisRun(c *flow.Call, command redisCommand, key *flow.Value, 
 
 func (command redisCommand) event(c *flow.Call, key *flow.Value, operands []*flow.Value) *flow.Event {
 	key = c.Content(key)
-	e := &flow.Event{Verb: command.verb, Store: flow.Redis, Table: keyPattern(c.Machine, key), Conflict: command.conflict}
+	e := &flow.Event{Verb: command.verb, Store: flow.Redis, Table: keyPattern(key), Conflict: command.conflict}
 	e.SetKey(key)
 	e.Tx = watchedBy(c, e)
 	if command.verb == flow.Insert || command.verb == flow.Update {

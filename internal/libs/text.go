@@ -137,7 +137,10 @@ func bufferRule(_ *Library, callee *callgraph.Callee) *Rule {
 	case name == "String" || name == "Bytes":
 		return computes(func(c *flow.Call) *flow.Value { return c.Load(bufferOf(c, c.Recv)) })
 	case strings.HasPrefix(name, "Sum"):
-		return computes(func(c *flow.Call) *flow.Value { return flow.Term(flow.Result, name, c.Load(bufferOf(c, c.Recv))) })
+		return computes(func(c *flow.Call) *flow.Value {
+			// Sum puts what it is given before the hash.
+			return flow.Term(flow.Result, name, c.Load(bufferOf(c, c.Recv)), c.Content(c.Arg(0)))
+		})
 	}
 	return nil
 }
