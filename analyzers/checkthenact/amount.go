@@ -59,7 +59,7 @@ func (p pair) isChargedAlready(column string) bool {
 func (p pair) isRateLimit(set flow.Assignment) bool {
 	step, known := set.Value.Unboxed().Int()
 	return p.write.Store != flow.Database && set.Sign > 0 && known && step == 1 && !slices.ContainsFunc(p.Effects, func(e *flow.Event) bool {
-		return e != p.write && e.Seq > p.read.Seq && e.Frame.Within(p.decider()) && p.Meets(p.path, p.Reached(e))
+		return e.Store != p.write.Store && e.Seq > p.read.Seq && e.Frame.Within(p.decider()) && p.Meets(p.path, p.Reached(e))
 	})
 }
 

@@ -2,7 +2,9 @@ package checkthenact
 
 import (
 	"fmt"
+	"strings"
 
+	"github.com/idemlint/idemlint/internal/race"
 	"github.com/idemlint/idemlint/internal/result"
 	"github.com/idemlint/idemlint/internal/schema"
 )
@@ -12,7 +14,8 @@ func (p pair) checkDuplicate(key *schema.Index, columns []string) {
 		return
 	}
 	f := p.finding(unhandledDuplicate, columns...)
-	f.Message = fmt.Sprintf("when two requests both find no row in %s, the loser's unique violation reaches its caller as a plain failure", f.Subject)
+	f.Message = fmt.Sprintf("when two requests both find no row in %s(%s), the loser's unique violation reaches its caller as a plain failure",
+		p.write.Table, strings.Join(race.Columns(p.wholeKey()), ", "))
 	f.Related = []result.Note{
 		p.Note(p.read.Place, "looked up here: "+f.Subject),
 		p.Note(p.write.Place, "inserted here"),

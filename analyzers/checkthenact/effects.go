@@ -2,6 +2,7 @@ package checkthenact
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -67,7 +68,7 @@ func (p pair) isIncidental(e *flow.Event) bool {
 	if e.Seq < p.write.Seq {
 		near = 2
 	}
-	if movesMoney(e) || e.Verb == flow.Next || p.distance(e) <= near || p.Serving(e) != nil && !p.write.Frame.Within(p.Serving(e).At.Frame) {
+	if movesMoney(e) || e.Verb == flow.Next || p.recordsSending(e) || p.distance(e) <= near || p.Serving(e) != nil && !p.write.Frame.Within(p.Serving(e).At.Frame) {
 		return false
 	}
 	if e.Frame.Thread != p.write.Frame.Thread {
@@ -77,6 +78,15 @@ func (p pair) isIncidental(e *flow.Event) bool {
 		return false
 	}
 	return !p.failsWith(e)
+}
+
+var sentColumn = regexp.MustCompile(`notif|remind|(^|_)(sent|mailed|emailed)(_|$)`)
+
+// recordsSending reports whether the write is there to note that the notice e has gone out.
+func (p pair) recordsSending(e *flow.Event) bool {
+	return e.Verb == flow.Send && e.Seq < p.write.Seq && slices.ContainsFunc(p.write.Sets, func(set flow.Assignment) bool {
+		return sentColumn.MatchString(set.Column) && !set.IsCarried() && p.Demand(p.read, p.path).Tests(set.Column)
+	})
 }
 
 // failsWith reports whether a function that reaches both the read and the effect fails when the effect does.

@@ -122,8 +122,8 @@ func (in *inspector) reportWriteBacks() {
 			continue
 		}
 		gravest := undone[max(0, slices.IndexFunc(undone, flow.IsAmount))]
-		f.Subject = fmt.Sprintf("%s(%s)", saved.table, gravest)
-		f.Message = fmt.Sprintf("this save writes back %s as it was read, and so undoes what other requests have added or taken since", f.Subject)
+		f.Subject = fmt.Sprintf("%s(%s)", saved.table, undone[0])
+		f.Message = fmt.Sprintf("this save writes back %s(%s) as it was read, and so undoes what other requests have added or taken since", saved.table, gravest)
 		f.Fix = "write only the columns that were changed, and leave out " + strings.Join(undone, ", ")
 		findings, bySave[f.Related[1].Position] = append(findings, f), f
 	}

@@ -1,17 +1,14 @@
 package checkthenact
 
 import (
-	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/idemlint/idemlint/internal/flow"
 	"github.com/idemlint/idemlint/internal/race"
 	"github.com/idemlint/idemlint/internal/result"
-	"github.com/idemlint/idemlint/internal/schema"
 )
 
 // checkInsert judges a write that is made because the read found nothing.
@@ -107,7 +104,7 @@ func (p pair) overwritesWinner() bool {
 
 func (p pair) reportMissingKey(columns []string) {
 	f := p.finding(racyInsert, columns...)
-	f.Message = fmt.Sprintf("two requests can both find no row in %s with this %s and both insert one", p.write.Table, strings.Join(columns, " and "))
+	f.Message = fmt.Sprintf("two requests can both find no row in %s with this %s and both insert one", p.write.Table, strings.Join(race.Columns(p.wholeKey()), " and "))
 	f.Related = []result.Note{p.Note(p.read.Place, "looked up here: "+f.Subject), p.Note(p.write.Place, "inserted here")}
 	if race.KeysKnown(p.write) {
 		f.Related = append(f.Related, nearestIndex(p.write.Schema, columns))
@@ -117,86 +114,4 @@ func (p pair) reportMissingKey(columns []string) {
 	}
 	f.Fix = p.uniqueKeyDDL() + "\nthen answer a unique violation with the existing row"
 	p.Report(f)
-}
-
-// nearestIndex points at the index that a reader might take for the missing key.
-func nearestIndex(table *schema.Table, columns []string) result.Note {
-	for _, index := range table.Indexes {
-		if !slices.ContainsFunc(index.Parts, func(part schema.Part) bool { return slices.Contains(columns, part.Column) }) {
-			continue
-		}
-		name := index.Name
-		if name == "" {
-			name = "this index"
-		}
-		if index.Unique || index.Primary {
-			return result.Note{Position: index.Position, Message: name + " is unique, but the two rows do not collide under it"}
-		}
-		return result.Note{Position: index.Position, Message: name + " is not unique"}
-	}
-	return result.Note{Position: table.Position, Message: table.Name + " has no unique key on these columns"}
-}
-
-// uniqueKeyDDL returns the statement that makes the store refuse what the look-up means to prevent.
-func (p pair) uniqueKeyDDL() string {
-	table := p.write.Table
-	var names, parts []string
-	keys := slices.Concat(race.Keys(p.read), race.LookedUp(p.read, p.write))
-	if len(keys) == 0 {
-		keys = p.read.Tests
-	}
-	// A column that is tested inside an expression still tells the rows apart.
-	for _, test := range p.read.Tests {
-		if set := p.write.Assigned(test.Column); test.Op == "?" && set != nil && !set.Value.IsConstant() {
-			keys = append(slices.Clip(keys), test)
-		}
-	}
-	for _, key := range keys {
-		if !slices.Contains(names, key.Column) {
-			names, parts = append(names, key.Column), append(parts, map[bool]string{true: "lower(" + key.Column + ")", false: key.Column}[key.Folded])
-		}
-	}
-	name := table[strings.LastIndexByte(table, '.')+1:] + "_" + strings.Join(names, "_") + "_key"
-	switch p.Dialect(p.write) {
-	case schema.MongoDB:
-		return fmt.Sprintf("db.%s.createIndex({%s: 1}, {unique: true})", table, strings.Join(names, ": 1, "))
-	case schema.PostgreSQL:
-		return fmt.Sprintf("CREATE UNIQUE INDEX CONCURRENTLY %s ON %s (%s)%s;", name, table, strings.Join(parts, ", "), p.statePredicate(keys))
-	case schema.SQLite:
-		return fmt.Sprintf("CREATE UNIQUE INDEX %s ON %s (%s)%s;", name, table, strings.Join(parts, ", "), p.statePredicate(keys))
-	}
-	return fmt.Sprintf("CREATE UNIQUE INDEX %s ON %s (%s);", name, table, strings.Join(names, ", "))
-}
-
-// statePredicate keeps a key to the rows that the look-up sees.
-func (p pair) statePredicate(keys []flow.Test) string {
-	var conditions []string
-	for _, test := range p.read.Tests {
-		switch {
-		case test.Maybe || slices.Contains(race.Columns(keys), test.Column):
-		case test.Op == "null":
-			conditions = append(conditions, test.Column+" IS NULL")
-		case (test.Op == "=" || test.Op == "<>") && test.Value.IsConstant():
-			conditions = append(conditions, test.Column+" "+test.Op+" "+sqlLiteral(test.Value))
-		}
-	}
-	if !p.OnlyIfMissed(p.path, p.read) {
-		for _, set := range p.Demand(p.read, p.path).Stoppers(p.write) {
-			conditions = append(conditions, set.Column+" = "+sqlLiteral(set.Value))
-		}
-	}
-	if len(conditions) == 0 {
-		return ""
-	}
-	return " WHERE " + strings.Join(conditions, " AND ")
-}
-
-func sqlLiteral(v *flow.Value) string {
-	if text, ok := v.Text(); ok {
-		return "'" + strings.ReplaceAll(text, "'", "''") + "'"
-	}
-	if v = v.Unboxed(); v.Kind == flow.Bool {
-		return strconv.FormatBool(!v.IsZero())
-	}
-	return cmp.Or(v.Name, "NULL")
 }

@@ -33,17 +33,24 @@ func (p pair) reportLate(effect *flow.Event, columns ...string) {
 	if p.write.Verb == flow.Update {
 		f.Fault = p.fault(columns[0], effect)
 	}
-	switch {
-	case p.write.Store == flow.Redis:
-		f.Fix = "claim the key with SETNX before the effect, and stop when that is lost"
-	case p.write.Store == flow.Memory:
-		f.Fix = "look up and store in one step (LoadOrStore, or one hold of the mutex) before the effect"
-	case p.write.Verb == flow.Insert:
-		f.Fix = fmt.Sprintf("insert the row first, under a unique key on (%s), and let only the winner go on;\nor run the work in idem.Do or idem.Call", strings.Join(columns, ", "))
-	case p.write.Verb == flow.Delete:
-		f.Fix = "delete the row first, and go on only if the row count is 1"
-	default:
-		f.Fix = fmt.Sprintf("claim the row first: UPDATE %s SET %s = <in progress> WHERE <its key> AND %[2]s <is as it was read>,\nand go on only if the row count is 1", p.write.Table, columns[0])
-	}
+	f.Fix, f.Effect = p.claimFix(columns), p.Model.Position(effect.Place)
 	p.Report(f)
+}
+
+func (p pair) claimFix(columns []string) string {
+	switch {
+	case p.write.Verb == flow.Delete:
+		return "delete first, and go on only if that removed something"
+	case p.write.Store == flow.Redis:
+		return "claim the key with SETNX before the effect, and stop when that is lost"
+	case p.write.Store == flow.Memory:
+		return "look up and store in one step (LoadOrStore, or one hold of the mutex) before the effect"
+	case p.write.Verb == flow.Insert:
+		key := "a unique key on (" + strings.Join(columns, ", ") + ")"
+		if race.Refuser(p.read, p.write) != nil {
+			key = "its unique key"
+		}
+		return "insert the row first, under " + key + ", and let only the winner go on;\nor run the work in idem.Do or idem.Call"
+	}
+	return fmt.Sprintf("claim the row before the effect: change %s by an UPDATE whose WHERE repeats the test,\nand go on only if the row count is 1", columns[0])
 }

@@ -68,7 +68,8 @@ func (p pair) grantsLoser(repeats bool) bool {
 	if answer := p.AnswerAfter(p.write, frame, p.Reached(p.write)); answer.Seen && !answer.Succeeds {
 		return false
 	}
-	if slices.ContainsFunc(p.Events[p.read.Seq+1:], p.isGranted) {
+	bought := slices.DeleteFunc(slices.Clone(p.Events[p.read.Seq+1:]), func(e *flow.Event) bool { return !p.isBought(e) })
+	if slices.ContainsFunc(bought, func(e *flow.Event) bool { return !setsOnlyFlags(e) }) {
 		return true
 	}
 	if frame.Result == nil || p.read.Store == flow.Memory {
@@ -77,7 +78,8 @@ func (p pair) grantsLoser(repeats bool) bool {
 	if err := frame.Error(p.Machine); err != nil && !p.Meets(p.path, p.Healthy(p.And(frame.Returned, p.IsNil(err)))) {
 		return false
 	}
-	if p.matchesSecret() && secretName.MatchString(p.read.Table) && !p.heedsCount() && p.isNeeded(frame) {
+	// A call that only verifies the secret leaves it to its caller to say what that buys.
+	if len(bought) == 0 && p.matchesSecret() && secretName.MatchString(p.read.Table) && !p.heedsCount() && p.isNeeded(frame) {
 		return true
 	}
 	return depth(p.read, frame) <= maxGetterDepth && p.handsBack(frame)
@@ -92,10 +94,18 @@ func (p pair) isNeeded(frame *flow.Frame) bool {
 // maxGetterDepth is how far below a function a look-up may be, for the function's result to be what the secret bought.
 const maxGetterDepth = 4
 
-// isGranted reports whether e is a write to another table that only the secret gets done.
-func (p pair) isGranted(e *flow.Event) bool {
+// isBought reports whether e is a write to another table, or of a new session, that only the secret gets done.
+func (p pair) isBought(e *flow.Event) bool {
 	writes := (e.Verb == flow.Insert || e.Verb == flow.Update) && e.Store == flow.Database && !e.IsLog()
-	return writes && !race.SameTable(e, p.read) && p.Meets(p.path, p.Kept(e)) && p.OnlyIfFound(p.Together(p.read, e), p.read)
+	opensSession := e.Verb == flow.Insert && e.Store == flow.Redis && e.Conflict == flow.Overwrite && e.Key.Has(flow.FromRandom)
+	return (writes || opensSession) && !race.SameTable(e, p.read) && p.Meets(p.path, p.Kept(e)) && p.OnlyIfFound(p.Together(p.read, e), p.read)
+}
+
+// setsOnlyFlags reports whether the write leaves the same row however often it is made, as "verified" does.
+func setsOnlyFlags(e *flow.Event) bool {
+	return e.Verb == flow.Update && len(e.Sets) > 0 && !slices.ContainsFunc(e.Sets, func(set flow.Assignment) bool {
+		return set.Sign != 0 || !set.IsCarried() && set.Value.Has(flow.FromRequest|flow.FromRandom|flow.FromRow|flow.FromResponse)
+	})
 }
 
 // handsBack reports whether the call returns what the row holds, or a yes.

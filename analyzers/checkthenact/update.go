@@ -106,13 +106,13 @@ func (p pair) judgeSpending(column string, effects []*flow.Event, secret bool) b
 		f.Related[1].Message, f.Fix = "written here, and the row count is ignored", "go on only if the write's row count is 1"
 	}
 	if p.write.Store != flow.Database {
-		f.Fix = "take the key in one step (GETDEL, LoadAndDelete), or go on only if the deletion removed it"
+		f.Fix = "go on only if the deletion removed the key, or take it in one step (GETDEL, LoadAndDelete)"
 	}
 	switch op := p.Serving(p.write); {
 	case len(effects) > 0:
 		f.Message = fmt.Sprintf("two requests can both pass the test of %s, and each %s", f.Subject, effects[0].Describe())
 		f.Related = append(f.Related, p.Note(effects[0].Place, "the effect is here"))
-		f.Fault = p.fault(column, effects[0])
+		f.Fault, f.Effect = p.fault(column, effects[0]), p.Model.Position(effects[0].Place)
 	case secret && p.grantsLoser(repeats):
 		f.Message = fmt.Sprintf("two requests can both find the one-time secret in %s before either spends it", f.Subject)
 	case repeats:

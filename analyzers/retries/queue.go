@@ -22,7 +22,7 @@ func (in *inspector) checkQueues(run *model.Run) {
 			continue
 		}
 		poll := queuePoll{run.Model.NewFinding(unboundedQueue, e.Place, e.Table), stateTests(e), e.Limited || e.Partial || !e.Many}
-		record, pruned := e.HoldsAmounts(), e.Schema == nil || e.Schema.Pruned
+		record, pruned := e.HoldsAmounts() || e.Schema != nil && e.Schema.Column("quantity") != nil, e.Schema == nil || e.Schema.Pruned
 		in.note(run, e.Table, func(t *table) {
 			t.queuePolls, t.record, t.pruned = append(t.queuePolls, poll), t.record || record, t.pruned || pruned
 		})

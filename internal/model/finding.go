@@ -17,6 +17,8 @@ type Finding struct {
 	Rank int
 	// Fault, if set, is the same for findings in several functions that all lead to one piece of faulty code.
 	Fault string
+	// Effect, if set, is what happens twice. A function gets one finding for that, however many rows it tests.
+	Effect result.Position
 }
 
 // NewFinding returns a finding of the check at the place.
@@ -71,7 +73,13 @@ func (s *findingSet) add(f Finding) {
 func (s *findingSet) list() []result.Finding {
 	var list []result.Finding
 	sharing := map[string][]Finding{}
-	for _, f := range s.all {
+	for i, f := range s.all {
+		doublesAlike := func(earlier Finding) bool {
+			return earlier.Effect == f.Effect && earlier.File == f.File && earlier.Function == f.Function
+		}
+		if f.Effect.File != "" && slices.ContainsFunc(s.all[:i], doublesAlike) {
+			continue
+		}
 		if f.Fault == "" {
 			list = append(list, f.Finding)
 		} else {

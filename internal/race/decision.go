@@ -99,8 +99,28 @@ func (d Demand) spentBy(write *flow.Event, set flow.Assignment) bool {
 		if filters && slices.ContainsFunc(d.read.Tests, func(t flow.Test) bool { return t.Column == set.Column && !t.Maybe && Fails(t, v) }) {
 			return true
 		}
-		return d.rewrite(set.Column, func(a *flow.Atom) cond.Fate { return fateAfter(a, v) }) != unfixed
+		return d.rewrite(set.Column, func(a *flow.Atom) cond.Fate { return fateAfter(a, v) }) != unfixed && !d.survives(write)
 	})
+}
+
+// survives reports whether the path is as open as ever once the row holds all that write gives it. Of two columns that
+// are cleared together, either may seem to close it.
+func (d Demand) survives(write *flow.Event) bool {
+	atoms, fixed := d.study.Atoms(), map[string]*flow.Value{}
+	for _, set := range write.Changes() {
+		if v := set.Value.Unboxed(); v.IsConstant() && set.Sign == 0 {
+			fixed[set.Column] = v
+		}
+	}
+	after := d.study.Rewriter(d.tests.first, func(v cond.Var) cond.Fate {
+		if columns := d.tests.columns[v]; len(columns) == 1 && fixed[columns[0]] != nil {
+			if fate := fateAfter(&atoms[v], fixed[columns[0]]); fate != cond.Forget {
+				return fate
+			}
+		}
+		return cond.Keep
+	}).Apply(d.need)
+	return len(fixed) > 1 && after != d.need && d.study.Implies(d.need, after)
 }
 
 // Fails reports whether a row whose column is given the value v surely fails the test.
@@ -125,8 +145,12 @@ func Fails(t flow.Test, v *flow.Value) bool {
 	return false
 }
 
-// isCleared reports whether the write empties the very value by which the row was found.
-func isCleared(t flow.Test, v *flow.Value) bool { return !t.Value.IsConstant() && v.IsZero() }
+// isCleared reports whether the write empties or renews the very value by which the row was found.
+func isCleared(t flow.Test, v *flow.Value) bool {
+	return !t.Value.IsConstant() && (v.IsZero() || isRenewal(v) && !t.Value.Has(flow.FromRandom))
+}
+
+func isRenewal(v *flow.Value) bool { return v.Kind != flow.Choice && v.Has(flow.FromRandom) }
 
 // equalConstants lets true be 1 and false be 0, as they are in some databases.
 func equalConstants(a, b *flow.Value) bool {
@@ -164,7 +188,7 @@ func fateAfter(a *flow.Atom, v *flow.Value) cond.Fate {
 		return cond.Set
 	case a.Relation == flow.Equals && !v.IsConstant() && (a.Left.Kind == flow.Column && a.Right.ID == v.ID || a.Right.Kind == flow.Column && a.Left.ID == v.ID):
 		return cond.Set
-	case v.IsZero() && isMatch(a):
+	case (v.IsZero() || isRenewal(v)) && isMatch(a):
 		return cond.Clear
 	case a.Relation == flow.Below:
 		if less, known := isBelow(a, v); known {

@@ -238,6 +238,9 @@ func SameRow(read, later *flow.Event) bool {
 				return false
 			}
 			matched = true
+		} else if later.Verb != flow.Insert && flow.IsIdentity(later, key.Column) {
+			// It names a row of its own, though that may have the same owner.
+			return false
 		}
 	}
 	return matched
