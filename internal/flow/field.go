@@ -29,7 +29,10 @@ func (m *Machine) FieldOf(v *Value, t types.Type, i int) *Value {
 	case Choice:
 		return m.Each(m.Narrow(v), func(v *Value) *Value { return m.FieldOf(v, t, i) })
 	case Zero, Nil:
-		return ZeroOf(partType(t, i))
+		if part := partType(t, i); part != nil {
+			return ZeroOf(part)
+		}
+		return v
 	case Struct:
 		if i+1 < len(v.Args) && v.Args[i+1] != nil {
 			return v.Args[i+1]

@@ -129,7 +129,23 @@ func (c *Call) outputsIn(arg *Value, decoder bool) []*Value {
 	p := c.Narrow(arg.Unboxed())
 	switch {
 	case arg.Kind == Choice && decoder:
-		return slices.Concat(c.outputsIn(arg.Args[0], true), c.outputsIn(arg.Args[1], true))
+		var outputs []*Value
+		seen := map[*Value]bool{} // choices share their parts, so the ways through them multiply
+		var visit func(v *Value)
+		visit = func(v *Value) {
+			if seen[v] {
+				return
+			}
+			seen[v] = true
+			if v = c.Narrow(v); v.Kind == Choice {
+				visit(v.Args[0])
+				visit(v.Args[1])
+			} else {
+				outputs = append(outputs, c.outputsIn(v, true)...)
+			}
+		}
+		visit(arg)
+		return outputs
 	case arg.Kind == List && decoder && c.Sig.Variadic():
 		var outputs []*Value
 		for _, e := range c.Elements(arg) {

@@ -9,10 +9,17 @@ import (
 
 // Sources returns the unknowns that the values are made of: parameters and their fields, columns, and what libraries
 // read from a request. Formatting, hashing and conversion are seen through.
-func Sources(values ...*Value) []*Value {
+func Sources(values ...*Value) []*Value { return sourcesBeyond(map[*Value]bool{}, values...) }
+
+// sourcesBeyond visits each value once, since values share their parts and the ways through them multiply.
+func sourcesBeyond(seen map[*Value]bool, values ...*Value) []*Value {
 	var sources []*Value
 	for _, v := range values {
 		v.Walk(func(v *Value) bool {
+			if seen[v] {
+				return false
+			}
+			seen[v] = true
 			switch v.Kind {
 			case Const, Nil, Zero, Bool, Func:
 				return false
@@ -20,7 +27,7 @@ func Sources(values ...*Value) []*Value {
 				return true
 			case Result:
 				if data := slices.DeleteFunc(slices.Clone(v.Args), isNoData); len(data) > 0 && v.Name != decodedName {
-					sources = append(sources, Sources(data...)...)
+					sources = append(sources, sourcesBeyond(seen, data...)...)
 					return false
 				}
 			}
@@ -28,7 +35,7 @@ func Sources(values ...*Value) []*Value {
 			// A column by which a row was found holds what it was looked for with.
 			if v.Kind == Column {
 				if test := v.Event.Tested(v.Name); test != nil && test.Op == "=" && !test.Maybe {
-					sources = append(sources, Sources(test.Value)...)
+					sources = append(sources, sourcesBeyond(seen, test.Value)...)
 				}
 			}
 			return false
