@@ -69,6 +69,9 @@ func (p pair) grantsLoser(repeats bool) bool {
 		return false
 	}
 	bought := slices.DeleteFunc(slices.Clone(p.Events[p.read.Seq+1:]), func(e *flow.Event) bool { return !p.isBought(e) })
+	if len(bought) > 0 && bought[0].Verb == flow.Insert && bought[0].Conflict == flow.Refuse && p.isOwnClaim(bought[0]) {
+		return false
+	}
 	if slices.ContainsFunc(bought, func(e *flow.Event) bool { return !setsOnlyFlags(e) }) {
 		return true
 	}

@@ -334,6 +334,9 @@ func Matches(read, insert *flow.Event) bool {
 func LookedUp(read, insert *flow.Event) []flow.Test {
 	return own(slices.DeleteFunc(slices.Clone(read.Tests), func(test flow.Test) bool {
 		set := insert.Assigned(test.Column)
-		return !isKeyTest(test) || test.Maybe && (set == nil || !flow.Shares(test.Value, set.Value))
+		return !isKeyTest(test) || set == nil && isOfJoinedRow(test) || test.Maybe && (set == nil || !flow.Shares(test.Value, set.Value))
 	}))
 }
+
+// isOfJoinedRow reports whether the test is of another table's column, named by the way that leads to it.
+func isOfJoinedRow(test flow.Test) bool { return strings.Contains(test.Column, "/") }

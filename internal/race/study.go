@@ -119,11 +119,18 @@ func SameTable(a, b *flow.Event) bool {
 	return a.Table == b.Table && a.SharesKey(b) && !differInForm(a.Key, b.Key)
 }
 
-// differInForm reports whether two keys are texts that start differently.
+// differInForm reports whether two keys are texts that start differently, or only one of which is made up.
 func differInForm(a, b *flow.Value) bool {
+	if hasRandomPart(a) && !b.Has(flow.FromRandom) || hasRandomPart(b) && !a.Has(flow.FromRandom) {
+		return true
+	}
 	x, _, _ := strings.Cut(flow.Template(a, "\x00"), "\x00")
 	y, _, _ := strings.Cut(flow.Template(b, "\x00"), "\x00")
 	return !strings.HasPrefix(x, y) && !strings.HasPrefix(y, x)
+}
+
+func hasRandomPart(key *flow.Value) bool {
+	return isRenewal(key) && (key.Kind != flow.Concat || slices.ContainsFunc(key.Args, isRenewal))
 }
 
 func isKeyTest(test flow.Test) bool {
