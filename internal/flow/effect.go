@@ -12,7 +12,7 @@ var (
 	// tally matches the columns that count how often something was done or tried: metrics, kept in a row.
 	tally = regexp.MustCompile(`(^|_)(version|revision|rev|attempts?|tries|retries|retry|views?|hits?|visits?|failures?|failed|errors?|requests?|seq|sequence|generation|sort|(sort|display)_order|position|notify|notif\w+|callbacks?|resends?|interval|backoff|delay)(_count|_cnt|_num|_number|_times)?$`)
 	// paidUntil matches the dates that are extended by what was bought.
-	paidUntil = regexp.MustCompile(`expir|until|(^|_)ends?_(at|on|date|time)`)
+	paidUntil = regexp.MustCompile(`expir|until`)
 	amount    = regexp.MustCompile(`amount|cents|balance|price|total|(^|_)(m?sats?|fee|credits?|quota|funds)(_|$)`)
 )
 
