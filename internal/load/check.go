@@ -83,7 +83,6 @@ func newInfo(files []sourceFile) *types.Info {
 		Selections:   make(map[*ast.SelectorExpr]*types.Selection, lines/6),
 		Implicits:    map[ast.Node]types.Object{},
 		Instances:    map[*ast.Ident]types.Instance{},
-		Scopes:       map[ast.Node]*types.Scope{},
 		FileVersions: map[*ast.File]string{},
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync/atomic"
 
 	"github.com/idemlint/idemlint/internal/cache"
 	"github.com/idemlint/idemlint/internal/parallel"
@@ -65,7 +66,22 @@ func Read(ctx context.Context, cfg Config) (*Sources, error) {
 		return nil, err
 	}
 	s.Digest = s.digestPackages()
+	sourceBytes.Store(s.size())
 	return s, nil
+}
+
+var sourceBytes atomic.Int64
+
+// SourceBytes returns the size of the sources that this process read last, by which its need of memory can be foreseen.
+func SourceBytes() int64 { return sourceBytes.Load() }
+
+func (s *Sources) size() (bytes int64) {
+	for _, pkg := range s.packages {
+		for _, file := range pkg.files {
+			bytes += int64(len(file.text))
+		}
+	}
+	return bytes
 }
 
 // Folders returns the folder of each of the program's own packages, by import path.
