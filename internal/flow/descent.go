@@ -25,37 +25,66 @@ func (c *Call) Proceed() *Value {
 		return c.skip()
 	}
 	limit := m.limit
-	// A callee may not starve those that come after it.
-	m.limit -= max(0, limit-m.spent()) / 12
 	defer func() { m.limit = limit }()
-	// Of a large function that only reads, the first reads are what its caller decides by.
-	if m.frame != nil && c.body.Reach&(callgraph.Effects|callgraph.Registers) == 0 && !slices.ContainsFunc(args, m.mayAct) && !slices.ContainsFunc(c.bindings, m.mayAct) && !m.SetUp && !m.declaring {
-		m.limit = min(m.limit, m.spent()+readingBudget)
-	}
-	if m.frame == nil || m.frame.plain > 0 || !isPlain(c.body, args) {
+	m.limit -= max(0, limit-m.spent()) / keptShare(c.body)
+	if m.frame == nil {
 		return m.enter(c.routine, c.bindings, args)
 	}
-	// A mere computation gets a small budget of its own, and is left unknown if that does not do.
-	var result *Value
-	if !m.SetUp && !m.declaring {
-		m.limit = min(m.limit, m.spent()+plainBudget)
+	// Of a large function that only reads, the first reads are what its caller decides by.
+	if c.onlyReads(args) {
+		m.allow(readingBudget)
 	}
-	if m.entered[c.body] >= 0 && m.bounded(plainBudget*workPerStep, func() { result = m.enter(c.routine, c.bindings, args) }) {
+	if m.frame.plain > 0 || !isPlain(c.body, args) {
+		return m.enter(c.routine, c.bindings, args)
+	}
+	return c.compute(args)
+}
+
+// keptShare returns n, where one nth of the budget is kept from fn for the calls that come after it. Little is kept
+// from wrappers and literals: a request passes a dozen of them before its handler, and little follows each.
+func keptShare(fn *callgraph.Func) int {
+	if fn.IsWrapper() || fn.SSA.Parent() != nil {
+		return 48
+	}
+	return 12
+}
+
+// allow narrows the budget to so many more steps. Declarations and a program's start are always followed in full.
+func (m *Machine) allow(steps int) {
+	if !m.SetUp && !m.declaring {
+		m.limit = min(m.limit, m.spent()+steps)
+	}
+}
+
+func (c *Call) onlyReads(args []*Value) bool {
+	return c.body.Reach&(callgraph.Effects|callgraph.Registers) == 0 && !c.anyMayAct(args)
+}
+
+// compute gives a mere computation a small budget of its own, and leaves it unknown if that does not do.
+func (c *Call) compute(args []*Value) (result *Value) {
+	c.allow(plainBudget)
+	if !c.costly[c.body] && c.bounded(plainBudget*workPerStep, func() { result = c.enter(c.routine, c.bindings, args) }) {
 		return result
 	}
-	m.entered[c.body] = -1
+	c.costly[c.body] = true
 	return c.skip()
 }
 
 func isPlain(fn *callgraph.Func, args []*Value) bool {
-	return fn.Reach&^callgraph.Unknown == 0 && !hasCallback(args) && !fn.IsWrapper() && (!fn.CallsBack || fn.SSA.Parent() == nil)
+	return knownReach(fn) == 0 && !hasCallback(args) && !fn.IsWrapper() && !passesBack(fn)
 }
+
+func knownReach(fn *callgraph.Func) callgraph.Reach { return fn.Reach &^ callgraph.Unknown }
+
+// passesBack reports whether fn is a literal that calls a function which it was given or has captured.
+func passesBack(fn *callgraph.Func) bool { return fn.CallsBack && fn.SSA.Parent() != nil }
 
 const (
 	maxDepth      = 96
 	maxPlainDepth = 6
 	readingBudget = 2_500
 	plainBudget   = 1_200
+	overdraft     = stepBudget / 4
 	checkerCost   = 120
 	cheapCost     = 400
 	heavyCost     = 6_000
@@ -64,48 +93,58 @@ const (
 
 func (m *Machine) worthEntering(fn *callgraph.Func, args []*Value) bool {
 	f := m.frame
-	if f == nil {
+	switch {
+	case f == nil:
 		return true
-	}
-	if f.Depth >= maxDepth || m.isRecursive(fn, args) || fn.Double {
+	case f.Depth >= maxDepth || fn.Double || m.isRecursive(fn, args):
 		return false
-	}
-	if m.spent() > m.limit {
-		return (fn.Cost <= cheapCost || hasCallback(args) && fn.Reach&callgraph.Effects == 0) && m.spent() < m.limit+stepBudget/4 && f.plain <= 1
-	}
-	switch reach := fn.Reach &^ callgraph.Unknown; {
+	case m.spent() > m.limit:
+		return m.worthOverspending(fn, args)
 	case fn.IsWrapper() || hasCallback(args):
 		return true
 	case m.declaring:
-		return reach == 0 && fn.Cost <= heavyCost && fn.Callee.Name != "init" && f.plain < maxPlainDepth
-	case reach&callgraph.Registers != 0:
+		return knownReach(fn) == 0 && fn.Cost <= heavyCost && fn.Callee.Name != "init" && f.plain < maxPlainDepth
+	case fn.Reach&callgraph.Registers != 0:
 		return true
-	case reach != 0:
+	case knownReach(fn) != 0:
 		return fn.Cost <= heavyCost || m.entered[fn] < maxHeavyCalls
-	case fn.CallsBack && fn.SSA.Parent() != nil:
+	case passesBack(fn):
 		return true
-	case fn.Telemetry:
-		return false
-	case fn.Reach != 0:
-	case fn.SSA.Signature.Results().Len() == 0 && (!fn.Mutates || !slices.ContainsFunc(args, m.isChangeable)) && !slices.ContainsFunc(args, isBoxedPointer):
-		return false
-	case fn.Cost > checkerCost && m.onlyChecks(fn, args):
-		return false
-	case f.Func.Reach&^callgraph.Unknown == callgraph.Supports && !m.inserted:
-		// How an error is worded for the client matters only once there may have been a duplicate.
+	}
+	return f.plain < maxPlainDepth && !fn.Telemetry && (fn.Reach != 0 || m.worthComputing(fn, args))
+}
+
+// worthOverspending reports whether fn is still entered once the budget is used up.
+func (m *Machine) worthOverspending(fn *callgraph.Func, args []*Value) bool {
+	handsOn := hasCallback(args) && fn.Reach&callgraph.Effects == 0
+	return (fn.Cost <= cheapCost || handsOn) && m.spent() < m.limit+overdraft && m.frame.plain <= 1
+}
+
+// worthComputing reports whether anything may turn on a function that reaches no access.
+func (m *Machine) worthComputing(fn *callgraph.Func, args []*Value) bool {
+	if fn.SSA.Signature.Results().Len() == 0 && !m.mayFill(fn, args) || fn.Cost > checkerCost && m.onlyChecks(fn, args) {
 		return false
 	}
-	return f.plain < maxPlainDepth
+	// How an error is worded for the client matters only once there may have been a duplicate.
+	return knownReach(m.frame.Func) != callgraph.Supports || m.inserted
+}
+
+func (m *Machine) mayFill(fn *callgraph.Func, args []*Value) bool {
+	return fn.Mutates && slices.ContainsFunc(args, m.isChangeable) || slices.ContainsFunc(args, isBoxedPointer)
 }
 
 // onlyChecks reports whether fn gives only a yes, a no or a complaint about things that no access has yielded.
 func (m *Machine) onlyChecks(fn *callgraph.Func, args []*Value) bool {
 	results := fn.SSA.Signature.Results()
-	if results.Len() != 1 || !isBasic(results.At(0).Type(), types.IsBoolean) && (!IsError(results.At(0).Type()) || !returnsNil(fn.SSA)) {
+	if results.Len() != 1 {
 		return false
 	}
-	return !slices.ContainsFunc(args, func(v *Value) bool {
-		return v.Kind == Error || m.Content(v).Has(FromRow|FromFault|FromResponse|FromLoop) || (fn.Mutates || isBoxedPointer(v)) && m.IsPrivate(v)
+	answers := isBasic(results.At(0).Type(), types.IsBoolean) || IsError(results.At(0).Type()) && returnsNil(fn.SSA)
+	return answers && !slices.ContainsFunc(args, func(v *Value) bool {
+		if v.Kind == Error || m.Content(v).Has(FromRow|FromFault|FromResponse|FromLoop) {
+			return true
+		}
+		return (fn.Mutates || isBoxedPointer(v)) && m.IsPrivate(v)
 	})
 }
 
@@ -160,11 +199,14 @@ func hasCallback(args []*Value) bool {
 
 // skip stands in for a function of the module that is not followed here.
 func (c *Call) skip() *Value {
-	acts := c.body.Reach&(callgraph.Effects|callgraph.Unknown) != 0 && c.body.Reach != callgraph.Unknown && !c.onStack(c.body) || c.body.CallsBack && slices.ContainsFunc(slices.Concat(c.Args, c.bindings), c.mayAct)
-	if c.body.Reach&callgraph.Effects != 0 && !c.onStack(c.body) {
+	// A recursive call does nothing that the call under way does not show.
+	recursive := c.onStack(c.body)
+	effects := c.body.Reach&callgraph.Effects != 0 && !recursive
+	if effects {
 		c.noteCut()
 	}
-	if acts && !c.declaring {
+	doubtful := c.body.Reach&callgraph.Unknown != 0 && knownReach(c.body) != 0 && !recursive
+	if acts := effects || doubtful || c.body.CallsBack && c.anyMayAct(c.Args); acts && !c.declaring {
 		c.Emit(&Event{Verb: Unresolved, Name: c.Callee.String() + " is too deep to follow from here"})
 	}
 	return c.unfollowed()
@@ -180,6 +222,11 @@ func (m *Machine) noteCut() {
 			left--
 		}
 	}
+}
+
+// anyMayAct reports whether the callee is handed, or has captured, a function that may have an effect.
+func (c *Call) anyMayAct(args []*Value) bool {
+	return slices.ContainsFunc(args, c.mayAct) || slices.ContainsFunc(c.bindings, c.mayAct)
 }
 
 // mayAct reports whether v is, or is a variable that holds, a function that may have an effect.

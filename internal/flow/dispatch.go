@@ -301,7 +301,7 @@ func (c *Call) reach(target callgraph.Target, recv *Value) *Value {
 // reachAny calls whichever implementation an unknown receiver has.
 func (c *Call) reachAny(targets []callgraph.Target) *Value {
 	matters := func(t callgraph.Target) bool {
-		return t.Func == nil || c.Graph.Func(t.Func).Reach&^callgraph.Unknown != 0
+		return t.Func == nil || knownReach(c.Graph.Func(t.Func)) != 0
 	}
 	// A decorator does not wrap itself.
 	outer := slices.DeleteFunc(slices.Clone(targets), func(t callgraph.Target) bool { return t.Func != nil && c.onStack(c.Graph.Func(t.Func)) })

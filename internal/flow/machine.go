@@ -104,6 +104,7 @@ type Machine struct {
 	handOvers    []*Frame
 	spawns       []Spawn
 	entered      map[*callgraph.Func]int
+	costly       map[*callgraph.Func]bool // the computations that have overrun their budget
 	covered      map[*callgraph.Func]bool
 	locked       int // the first event that takes a lock which instances share
 
@@ -143,6 +144,7 @@ func (p *Program) NewMachine(seed uint64) *Machine {
 		aliases: map[cond.Cond]cond.Cond{},
 		tangled: map[*Value]int{},
 		tests:   map[uint64]cond.Cond{},
+		costly:  map[*callgraph.Func]bool{},
 		covered: map[*callgraph.Func]bool{},
 		locked:  math.MaxInt,
 		entered: map[*callgraph.Func]int{},

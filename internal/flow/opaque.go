@@ -59,7 +59,7 @@ func (c *Call) isAddressOf() bool {
 
 // callBack calls a function that a library was given, and returns its error if it has one.
 func (c *Call) callBack(fn *Value) *Value {
-	if c.Graph.Func(fn.Fn).Reach&^callgraph.Unknown == 0 || c.declaring {
+	if knownReach(c.Graph.Func(fn.Fn)) == 0 || c.declaring {
 		return nil
 	}
 	// What a library is given at the start, it most likely calls later, on its own.
