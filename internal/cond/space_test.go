@@ -96,6 +96,7 @@ func checkSpace(t *testing.T, s *Space, seed uint64) {
 		literal := pool[1+v]
 		check("Assume", s.Assume(a.Cond, literal.Cond), fixed(a.rows, v, true))
 		check("Assume not", s.Assume(a.Cond, literal.Not()), fixed(a.rows, v, false))
+		check("DependsOn", Of(s.DependsOn(literal.Cond)(a.Cond)), tableOf(s, Of(fixed(a.rows, v, true) != a.rows)))
 
 		kept := random.Uint64()
 		keep := func(other Var) bool { return kept>>other&1 == 1 }

@@ -6,9 +6,9 @@ import (
 	"golang.org/x/tools/go/ssa"
 )
 
-// Most addresses of fields and elements serve one load or store. Those go straight to the cell, and make no pointer.
+// Loads and stores. Most addresses of fields and elements serve just one, and then lead straight to their cell.
 
-// isFleeting reports whether v is such an address.
+// isFleeting reports whether v is an address that serves one load or store, in its own block.
 func isFleeting(v ssa.Value) bool {
 	switch v := v.(type) {
 	case *ssa.FieldAddr:
@@ -83,4 +83,27 @@ func (m *Machine) store(instr *ssa.Store) {
 	}
 	m.shareThrough(c, v)
 	m.write(c, v)
+}
+
+// storeSomewhere follows a store at an unknown index among elements that are told apart: each may be the one.
+// A loop's one turn stands for all, so a store at its counter fills those that are still blank.
+func (m *Machine) storeSomewhere(store *ssa.Store) {
+	at, ok := store.Addr.(*ssa.IndexAddr)
+	if !ok {
+		return
+	}
+	index := m.Narrow(m.get(at.Index))
+	if index.IsConstant() {
+		return
+	}
+	slice, v := m.Narrow(m.sliceOf(m.get(at.X), at.X.Type())), m.get(store.Val)
+	length, _ := slice.length()
+	for i := range min(length, maxJoined) {
+		element := m.elementAddress(slice, smallInts[i])
+		if old := m.Load(element); index.Has(FromLoop) && old.IsZero() {
+			m.Store(element, v)
+		} else {
+			m.Store(element, m.Either(v, old))
+		}
+	}
 }

@@ -4,8 +4,6 @@ import (
 	"go/types"
 	"slices"
 
-	"golang.org/x/tools/go/ssa"
-
 	"github.com/idemlint/idemlint/internal/cond"
 )
 
@@ -166,23 +164,6 @@ func (m *Machine) elementAddress(slice, index *Value) *Value {
 		return c.address()
 	}
 	return m.unknownCell(id, nil, m.oneOf(elements, slice)).address()
-}
-
-// storeSomewhere keeps a character that is stored at an unknown place in a text of known length, as its first.
-func (m *Machine) storeSomewhere(store *ssa.Store) {
-	at, ok := store.Addr.(*ssa.IndexAddr)
-	if !ok || !isCharacter(store.Val.Type()) || m.Narrow(m.get(at.Index)).IsConstant() {
-		return
-	}
-	slice := m.Narrow(m.sliceOf(m.get(at.X), at.X.Type()))
-	if n, known := slice.length(); known && n > 0 {
-		m.Store(m.elementAddress(slice, zeroInt), m.get(store.Val))
-	}
-}
-
-func isCharacter(t types.Type) bool {
-	basic, ok := t.(*types.Basic)
-	return ok && (basic.Kind() == types.Byte || basic.Kind() == types.Rune)
 }
 
 const maxJoined = 24
