@@ -51,6 +51,7 @@ type Func struct {
 	sites   []ssa.CallInstruction
 	size    int
 	indexed bool
+	adapts  bool // the compiler made it for a declared function, and it has no syntax
 }
 
 // Classifier tells which calls are understood without their bodies.
@@ -148,14 +149,15 @@ func (g *Graph) Func(fn *ssa.Function) *Func {
 		return known.(*Func)
 	}
 	file := g.fileAt(fn.Pos())
-	known, _ := g.funcs.LoadOrStore(fn, &Func{SSA: fn, Callee: g.calleeOf(fn), Generated: file.generated, Double: file.double, Telemetry: file.telemetry})
+	known, _ := g.funcs.LoadOrStore(fn, &Func{
+		SSA: fn, Callee: g.calleeOf(fn), Generated: file.generated, Double: file.double, Telemetry: file.telemetry,
+		adapts: fn.Synthetic != "" && fn.Syntax() == nil && fn.Object() != nil,
+	})
 	return known.(*Func)
 }
 
 // IsWrapper reports whether the compiler made the function only to adapt a receiver.
-func (f *Func) IsWrapper() bool {
-	return f.SSA.Synthetic != "" && f.SSA.Syntax() == nil && f.SSA.Object() != nil && f.SSA.Blocks != nil
-}
+func (f *Func) IsWrapper() bool { return f.adapts && f.SSA.Blocks != nil }
 
 func (g *Graph) addMembers(pkg *ssa.Package) {
 	members := make([]ssa.Member, 0, len(pkg.Members))

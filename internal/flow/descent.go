@@ -13,14 +13,18 @@ import (
 
 // Proceed makes the call as if it had no meaning.
 func (c *Call) Proceed() *Value {
-	m := c.Machine
-	if c.body == nil {
+	switch {
+	case c.body == nil:
 		return c.opaque()
+	case c.Recv == nil:
+		return c.proceedWith(c.Args)
 	}
-	args := c.Args
-	if c.Recv != nil {
-		args = append([]*Value{c.Recv}, args...)
-	}
+	return c.proceedWith(append([]*Value{c.Recv}, c.Args...))
+}
+
+// proceedWith enters the callee's body, or stands in for it. The receiver is the first of args.
+func (c *Call) proceedWith(args []*Value) *Value {
+	m := c.Machine
 	if !m.worthEntering(c.body, args) {
 		return c.skip()
 	}

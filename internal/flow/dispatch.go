@@ -185,17 +185,17 @@ func (m *Machine) callFunction(fn *ssa.Function, bindings, args []*Value) *Value
 }
 
 func (m *Machine) callRoutine(target *routine, bindings, args []*Value) *Value {
-	fn := target.SSA
-	c := &Call{Machine: m, Callee: target.Callee, Sig: fn.Signature, Args: args, routine: target, bindings: bindings}
-	if fn.Signature.Recv() != nil && len(args) > 0 {
+	c := Call{Machine: m, Callee: target.Callee, Sig: target.signature, Args: args, routine: target, bindings: bindings}
+	if target.isMethod && len(args) > 0 {
 		c.Recv, c.Args = args[0], args[1:]
 	}
-	if fn.Blocks != nil {
-		if c.body = target.Func; target.IsWrapper() {
-			return c.Proceed()
+	if target.hasBody {
+		if c.body = target.Func; target.IsWrapper() || target.meaning() == nil {
+			return c.proceedWith(args)
 		}
 	}
-	return c.answer()
+	// Only a call that a library gets to see is put on the heap.
+	return new(c).answer()
 }
 
 // answer asks the receiver, then the libraries, and then runs the callee's body.

@@ -125,12 +125,19 @@ func (m *Machine) captured(free *ssa.FreeVar) *Value {
 
 // noteHandOver remembers the calls by which a request may pass from an adapter to its handler.
 func (m *Machine) noteHandOver(f *Frame) {
-	if caller := f.Caller.Frame; caller != nil && !caller.Func.Generated && !caller.Func.IsWrapper() && (f.Caller.Loop == nil || f.plain > 0) {
-		if site, ok := f.Caller.Site.(ssa.CallInstruction); ok && site.Common().StaticCallee() == f.Func.SSA {
-			return
-		}
+	if !f.isCalledByName() {
+		m.handOvers = append(m.handOvers, f)
 	}
-	m.handOvers = append(m.handOvers, f)
+}
+
+// isCalledByName reports whether hand-written code names the function where it calls it, and not to serve a loop.
+func (f *Frame) isCalledByName() bool {
+	caller := f.Caller.Frame
+	if caller == nil || !caller.IsWritten() || f.Caller.Loop != nil && f.plain == 0 {
+		return false
+	}
+	site, ok := f.Caller.Site.(ssa.CallInstruction)
+	return ok && site.Common().StaticCallee() == f.Func.SSA
 }
 
 // HandOverCount returns how many hand-overs there have been so far.
@@ -200,37 +207,6 @@ func (m *Machine) jump(from, to *ssa.BasicBlock, path cond.Cond) {
 		gathered := &f.registers[f.code.slots[phi]+1]
 		*gathered = m.Choose(path, m.get(phi.Edges[slices.Index(to.Preds, from)]), *gathered)
 	}
-}
-
-// Within reports whether f is outer, or was called from it.
-func (f *Frame) Within(outer *Frame) bool {
-	for f != nil && f.Depth > outer.Depth {
-		f = f.Caller.Frame
-	}
-	return f == outer
-}
-
-// CommonFrame returns the lowest frame that both are within, or nil.
-func CommonFrame(a, b *Frame) *Frame {
-	for a != b && a != nil && b != nil {
-		if a.Depth >= b.Depth {
-			a = a.Caller.Frame
-		} else {
-			b = b.Caller.Frame
-		}
-	}
-	if a != b {
-		return nil
-	}
-	return a
-}
-
-// Root returns the first of f's callers.
-func (f *Frame) Root() *Frame {
-	for f.Caller.Frame != nil {
-		f = f.Caller.Frame
-	}
-	return f
 }
 
 // Depth returns how many calls are under way.

@@ -34,7 +34,11 @@ func joinKeyOf(call *ssa.CallCommon) (key joinKey, ok bool) {
 	case *ssa.Parameter, *ssa.FreeVar, *ssa.Alloc:
 		return joinKey{source, call.Method}, !call.IsInvoke() || call.Method.Name() == "ServeHTTP" || passesFunc(call)
 	case *ssa.Function:
-		return joinKey{callee: source}, source.Blocks == nil && source.Name() == "Next" && len(call.Args) == 1 && !returnsBool(source) || source.Blocks != nil && passesFunc(call)
+		if source.Blocks != nil {
+			return joinKey{callee: source}, passesFunc(call)
+		}
+		// A cursor's Next says whether there is more; a router's does not.
+		return joinKey{callee: source}, source.Name() == "Next" && len(call.Args) == 1 && !returnsBool(source)
 	}
 	return key, false
 }

@@ -205,7 +205,8 @@ func (c *Call) results(inputs []*Value) *Value {
 			v.ID = mix(v.ID, hashText(strconv.Itoa(i)))
 		}
 		// An iterator's or a flag's answer may change from one call to the next.
-		if len(inputs) == 0 || len(c.Args) == 0 && isBasic(t, types.IsBoolean) && !v.Has(FromRow|FromRequest) {
+		isFlag := len(c.Args) == 0 && isBasic(t, types.IsBoolean) && !v.Has(FromRow|FromRequest)
+		if len(inputs) == 0 || isFlag {
 			v.ID = c.newID()
 		}
 		results[i] = v

@@ -117,37 +117,6 @@ func (m *Machine) Identifies(v *Value) cond.Cond {
 	return m.And(named, m.Stable(v))
 }
 
-// Toward returns the place from which a reader best sees both other and p: the call that leads to p in the lowest
-// function that reaches both, and that the module's authors wrote.
-func (p Place) Toward(other Place) Place {
-	common := CommonFrame(p.Frame, other.Frame)
-	for common != nil && !common.IsWritten() {
-		common = common.Caller.Frame
-	}
-	if common == nil {
-		return p.Written()
-	}
-	// A function literal inside that function is a part of it.
-	for p.Frame != common && (!p.Frame.IsWritten() || p.Frame.Func.Callee.Obj != common.Func.Callee.Obj || p.Frame.Func.SSA.Parent() == nil) {
-		p = p.Frame.Caller
-	}
-	return p
-}
-
-// IsWritten reports whether the frame's function was written by hand.
-func (f *Frame) IsWritten() bool { return !f.Func.Generated && !f.Func.IsWrapper() }
-
-// Written returns the nearest place, from p up through its callers, that was written by hand and is no
-// mere wrapper; or else p.
-func (p Place) Written() Place {
-	for at := p; at.Frame != nil; at = at.Frame.Caller {
-		if at.Frame.IsWritten() && !at.Frame.passesOn() {
-			return at
-		}
-	}
-	return p
-}
-
 // SharesKey reports whether two accesses to a store of keys may go to one entry.
 func (e *Event) SharesKey(other *Event) bool {
 	return e.Key.ID == other.Key.ID || covers(e.keySources(), other.keySources()) || covers(other.keySources(), e.keySources())
@@ -163,14 +132,4 @@ func (e *Event) keySources() []*Value {
 		e.sources = append(Sources(e.Key), nil)
 	}
 	return e.sources[:len(e.sources)-1]
-}
-
-// passesOn reports whether the frame's function takes a statement or a model with a list after it, as wrappers do.
-func (f *Frame) passesOn() bool {
-	sig := f.Func.SSA.Signature
-	if !sig.Variadic() || sig.Params().Len() < 2 {
-		return false
-	}
-	before, rest := sig.Params().At(sig.Params().Len()-2).Type(), Elem(sig.Params().At(sig.Params().Len()-1).Type())
-	return types.IsInterface(rest) && types.Identical(before, types.Typ[types.String]) || types.IsInterface(before) && !IsContext(before) && types.Identical(rest, types.Typ[types.String])
 }

@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"go/types"
 	"sync"
 
 	"golang.org/x/tools/go/ssa"
@@ -11,16 +12,19 @@ import (
 // routine is what a call needs to know of a function, worked out once for all machines.
 type routine struct {
 	*callgraph.Func
-	value   *Value // the function, with no bindings
-	meaning func() Meaning
-	code    func() *code
+	value             *Value // the function, with no bindings
+	signature         *types.Signature
+	isMethod, hasBody bool
+	meaning           func() Meaning
+	code              func() *code
 }
 
 func (p *Program) routineOf(fn *ssa.Function) *routine {
 	if known, ok := p.routines.Load(fn); ok {
 		return known.(*routine)
 	}
-	r := &routine{Func: p.Graph.Func(fn), value: Closure(fn)}
+	r := &routine{Func: p.Graph.Func(fn), value: Closure(fn), signature: fn.Signature}
+	r.isMethod, r.hasBody = fn.Signature.Recv() != nil, fn.Blocks != nil
 	r.meaning = sync.OnceValue(func() Meaning { return p.library.Meaning(r.Callee) })
 	r.code = sync.OnceValue(func() *code { return p.layOut(fn) })
 	known, _ := p.routines.LoadOrStore(fn, r)
