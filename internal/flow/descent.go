@@ -206,7 +206,7 @@ func (c *Call) skip() *Value {
 	// A recursive call does nothing that the call under way does not show.
 	recursive := c.onStack(c.body)
 	effects := c.body.Reach&callgraph.Effects != 0 && !recursive
-	if effects {
+	if effects || c.isStarved() {
 		c.noteCut()
 	}
 	doubtful := c.body.Reach&callgraph.Unknown != 0 && knownReach(c.body) != 0 && !recursive
@@ -214,6 +214,11 @@ func (c *Call) skip() *Value {
 		c.Emit(&Event{Verb: Unresolved, Name: c.Callee.String() + " is too deep to follow from here"})
 	}
 	return c.unfollowed()
+}
+
+// isStarved reports whether a function with effects has no budget left for the look-ups and tests that decide them.
+func (m *Machine) isStarved() bool {
+	return m.spent() > m.limit && m.frame.Func.Reach&callgraph.Effects != 0
 }
 
 // cutReach is how many calls above a cut are taken to have lost something by it.
