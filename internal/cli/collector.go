@@ -12,11 +12,11 @@ import (
 // Most of what loading allocates stays in use, so to collect while it goes on is wasted. The heap is left to grow
 // to the size that the source will need anyway, and only then by a share of what is live.
 const (
-	baseHeap          = 160 << 20
-	heapPerSourceByte = 90
+	baseHeap          = 176 << 20
+	heapPerSourceByte = 80
 	maxForeseenHeap   = 3 << 30
 	// maxGrowth keeps a heap of gigabytes from doubling between collections.
-	maxGrowth = 896 << 20
+	maxGrowth = 768 << 20
 	// leastLive is what the runtime reckons with where less is live.
 	leastLive    = 4 << 20
 	tuneInterval = 20 * time.Millisecond

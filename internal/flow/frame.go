@@ -81,7 +81,7 @@ func (m *Machine) enter(r *routine, bindings, args []*Value) *Value {
 	if !f.cut || m.locked < f.Begin {
 		m.covered[fn] = true
 	}
-	f.End, f.activity = len(m.events), nil
+	f.End, f.activity, m.ended = len(m.events), nil, f
 	if f.Result == nil {
 		f.Result = m.unknownResults(fn.SSA.Signature, 0)
 	}

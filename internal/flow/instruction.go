@@ -76,17 +76,6 @@ func Results(values ...*Value) *Value {
 	return Term(Tuple, "", values...)
 }
 
-func (m *Machine) branch(instr *ssa.If) {
-	test, path, block := m.Holds(m.get(instr.Cond)), m.Path, instr.Block()
-	then, otherwise := m.split(test)
-	if then != cond.False && otherwise != cond.False {
-		m.branches = append(m.branches, Branch{m.Here(), len(m.events), path, then})
-		m.NoteUnion(then, otherwise, path)
-	}
-	m.jump(block, block.Succs[0], then)
-	m.jump(block, block.Succs[1], otherwise)
-}
-
 func (m *Machine) evaluate(instr ssa.Value) *Value {
 	switch v := instr.(type) {
 	case *ssa.Alloc:

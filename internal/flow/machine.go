@@ -54,17 +54,11 @@ type Machine struct {
 	locked       int // the first event that takes a lock which instances share
 
 	frame        *Frame
+	ended        *Frame // the call that ended last
 	loop         *Loop
 	room         room
 	steps, limit int
 	spare        *spare
-}
-
-// Branch is a test that the code made.
-type Branch struct {
-	Place
-	Seq        int // the number of events before it
-	Path, Test cond.Cond
 }
 
 // Spawn is a goroutine or a callback that a program's start leaves running.
