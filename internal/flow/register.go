@@ -113,11 +113,11 @@ func (n *numbering) addConstant(v ssa.Value) {
 	var index int32
 	switch v := v.(type) {
 	case *ssa.Const:
-		key, known := literal{v.Value, v.Type()}, false
-		if index, known = n.literals[key]; !known {
-			index = n.keep(constantOf(v))
-			n.literals[key] = index
+		key := literal{v.Value, v.Type()}
+		if _, known := n.literals[key]; !known {
+			n.literals[key] = n.keep(constantOf(v))
 		}
+		index = n.literals[key]
 	case *ssa.Function:
 		r := n.program.routineOf(v)
 		index = n.keep(r.value)
