@@ -53,12 +53,19 @@ func reportUnlisted(run *model.Run, op *model.Judged) {
 	f := run.Model.NewFinding(unlistedOperation, op.At, op.Name)
 	f.Message = fmt.Sprintf("%s %s, which the policy lists as an effect, and is neither required nor exempt", op.Name, effect.Describe())
 	f.Related = []result.Note{run.Note(effect.Place, "the effect is here")}
-	kind := map[result.OperationKind]string{result.Route: "route", result.RPC: "rpc"}[op.Kind]
-	if kind == "" {
-		kind = "func"
-	}
-	f.Fix = fmt.Sprintf("add \"- %s: %s\" under require, or under exempt with a reason", kind, op.Name)
+	f.Fix = fmt.Sprintf("add \"- %s: %s\" under require, or under exempt with a reason", policyKey(op.Kind), op.Name)
 	run.Report(f)
+}
+
+// policyKey returns the key by which the policy names an operation of that kind.
+func policyKey(kind result.OperationKind) string {
+	switch kind {
+	case result.Route:
+		return "route"
+	case result.RPC:
+		return "rpc"
+	}
+	return "func"
 }
 
 func reportUnverified(run *model.Run, op *model.Judged) {

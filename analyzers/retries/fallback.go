@@ -30,7 +30,9 @@ func isFallback(made flow.Place, use *flow.Event, mixed bool) bool {
 		for _, before := range block.Preds {
 			// A branch that also holds the call may be about anything, such as a charge that has no id yet.
 			alone := at.Frame != common || used.Site == nil || !block.Dominates(used.Site.Block())
-			if empty := emptyOn(before, block); empty != nil && (alone && !mixed || isNamedAsKey(empty) && (!mixed || !mixesIn(at))) {
+			switch empty := emptyOn(before, block); {
+			case empty == nil:
+			case alone && !mixed, isNamedAsKey(empty) && (!mixed || !mixesIn(at)):
 				return true
 			}
 		}
@@ -77,7 +79,8 @@ func emptyOn(from, to *ssa.BasicBlock) ssa.Value {
 	if flow.IsError(test.X.Type()) || !isEmpty(test.Y) {
 		return nil
 	}
-	if test.Op == token.EQL && from.Succs[0] == to || (test.Op == token.NEQ || test.Op == token.GTR) && from.Succs[1] == to {
+	emptyIfTrue, emptyIfFalse := test.Op == token.EQL, test.Op == token.NEQ || test.Op == token.GTR
+	if emptyIfTrue && from.Succs[0] == to || emptyIfFalse && from.Succs[1] == to {
 		return test.X
 	}
 	return nil

@@ -16,6 +16,9 @@ import (
 	"github.com/idemlint/idemlint/internal/result"
 )
 
+// perAttempt holds the origins of what differs between attempts.
+const perAttempt = flow.FromRandom | flow.FromClock
+
 // keysOf returns the idempotency keys that e is given.
 func keysOf(e *flow.Event) []*flow.Value {
 	if (e.Verb == flow.Send || e.Verb == flow.Guard) && e.Key != nil {
@@ -34,7 +37,7 @@ func (in *inspector) checkKeys(run *model.Run, rows []rowRetry) {
 	for _, use := range run.Events {
 		in.noteReadBack(run, use)
 		for _, key := range keysOf(use) {
-			if !key.Has(flow.FromRandom | flow.FromClock) {
+			if !key.Has(perAttempt) {
 				continue
 			}
 			for _, alt := range run.AlternativesUnder(use.Path, key) {
@@ -68,7 +71,7 @@ func (in *inspector) checkKey(run *model.Run, use *flow.Event, key flow.Alternat
 		if !run.Meets(made.Path, key.Path) || isFallback(made.Place, use, mixed) {
 			continue
 		}
-		retried := isMadeForEachAttempt(run, made, use, rows)
+		retried := in.isMadeForEachAttempt(run, made, use, rows)
 		var found madeKey
 		if !retried && run.Serving(use) == nil {
 			if found.root = detachedRoot(run, use); found.root == nil {
@@ -99,12 +102,11 @@ func keyFinding(run *model.Run, fresh *flow.Value, use *flow.Event, mixed, retri
 	return f
 }
 
-// madeKey is a finding that is right if an operation reaches its root, and no code reads the key back from its table.
-// It need have neither.
+// madeKey is a finding that waits for all the runs.
 type madeKey struct {
 	finding  model.Finding
-	root     *callgraph.Func
-	storedIn string
+	root     *callgraph.Func // if set, an operation must reach it
+	storedIn string          // if set, no code may read the key back from this table
 }
 
 func (in *inspector) reportKeys() {
@@ -120,10 +122,10 @@ func (in *inspector) reportKeys() {
 func freshParts(key *flow.Value) []*flow.Value {
 	var parts []*flow.Value
 	key.Walk(func(v *flow.Value) bool {
-		if v.Kind == flow.Fresh && v.Has(flow.FromRandom|flow.FromClock) {
+		if v.Kind == flow.Fresh && v.Has(perAttempt) {
 			parts = append(parts, v)
 		}
-		return v.Has(flow.FromRandom|flow.FromClock) && !isPeriod(v) && !mayDropParts(v)
+		return v.Has(perAttempt) && !isPeriod(v) && !mayDropParts(v)
 	})
 	return parts
 }
@@ -144,11 +146,11 @@ func isPeriod(v *flow.Value) bool {
 }
 
 // isMadeForEachAttempt reports whether a failure of the call that carries the key leads to another key.
-func isMadeForEachAttempt(run *model.Run, made, use *flow.Event, rows []rowRetry) bool {
+func (in *inspector) isMadeForEachAttempt(run *model.Run, made, use *flow.Event, rows []rowRetry) bool {
 	if use.IsWrite() {
 		return false
 	}
-	if slices.ContainsFunc(retriesOf(run, use), func(r repetition) bool { return r.contains(made.Place) }) {
+	if slices.ContainsFunc(in.retriesOf(run, use), func(r repetition) bool { return r.contains(made.Place) }) {
 		return true
 	}
 	polledAgain := func(r rowRetry) bool { return r.call == use && made.Seq > r.poll.Seq }

@@ -20,10 +20,14 @@ type inspector struct {
 	// served holds what any operation runs, and servedToClients what a route or an RPC does.
 	served, servedToClients entered
 	keys                    []madeKey
+	setUpRetries            []setUpRetry
+	cycles                  cycleIndex
 }
 
 func start(m *model.Model) model.Inspector {
-	return &inspector{model: m, tables: map[string]*table{}, served: entered{}, servedToClients: entered{}}
+	return &inspector{
+		model: m, tables: map[string]*table{}, served: entered{}, servedToClients: entered{}, cycles: cycleIndex{graph: m.Graph},
+	}
 }
 
 // Inspect implements model.Inspector.
@@ -34,7 +38,7 @@ func (in *inspector) Inspect(run *model.Run) {
 	in.checkKeys(run, rows)
 	in.checkRows(run, rows)
 	in.checkQueues(run)
-	checkLoops(run)
+	in.checkLoops(run)
 	checkRequeues(run)
 	in.checkTimeouts(run)
 }
@@ -42,6 +46,7 @@ func (in *inspector) Inspect(run *model.Run) {
 // Finish implements model.Inspector.
 func (in *inspector) Finish() {
 	in.reportKeys()
+	in.reportSetUpRetries()
 	for _, name := range slices.Sorted(maps.Keys(in.tables)) {
 		t := in.tables[name]
 		in.reportGivenUp(t)

@@ -3,9 +3,7 @@ package retries
 import (
 	"fmt"
 	"go/token"
-	"regexp"
 	"slices"
-	"strings"
 
 	"golang.org/x/tools/go/ssa"
 
@@ -16,26 +14,29 @@ import (
 	"github.com/idemlint/idemlint/internal/result"
 )
 
-// repetition is a loop, a library's retry, or a function that calls itself.
+// repetition is a loop, a library's retry, or a function that leads back to itself.
 type repetition struct {
 	at       flow.Place
 	again    cond.Cond // where one turn leads to another
 	begin    int       // the turn's first event
 	contains func(flow.Place) bool
 	counted  bool
+	paced    bool // it is a loop that waits between its turns
 }
 
 // retriesOf returns the repetitions that make the call again because it failed, innermost first.
-func retriesOf(run *model.Run, call *flow.Event) []repetition {
+func (in *inspector) retriesOf(run *model.Run, call *flow.Event) []repetition {
 	var around []repetition
 	for loop := call.Loop; loop != nil; loop = loop.Loop {
 		// A list of pauses is gone through for one piece of work; any other list holds other work, or other providers.
 		if loop.Frame != nil && (!loop.Ranges || loop.Waits) {
 			counted := loop.Counted || loop.Compares || asksForMore(loop) || loop.Retries && mayHaveDeadline(loop.Place)
-			around = append(around, repetition{loop.Place, loop.Again, loop.Begin, loop.Contains, counted})
+			around = append(around, repetition{
+				at: loop.Place, again: loop.Again, begin: loop.Begin, contains: loop.Contains, counted: counted, paced: loop.Waits,
+			})
 		}
 	}
-	around = append(around, recursionsAround(run, call)...)
+	around = append(around, in.recursionsAround(run, call)...)
 	return slices.DeleteFunc(around, func(r repetition) bool { return !r.retries(run, call) })
 }
 
@@ -46,22 +47,25 @@ func asksForMore(loop *flow.Loop) bool {
 		return false
 	}
 	call, ok := branch.Cond.(*ssa.Call)
-	if !ok || call.Call.StaticCallee() == nil || len(call.Call.Args) != 1 {
+	if !ok || len(call.Call.Args) != 1 {
 		return false
 	}
-	for _, block := range call.Call.StaticCallee().Blocks {
-		for _, instr := range block.Instrs {
-			if test, ok := instr.(*ssa.BinOp); ok && slices.Contains([]token.Token{token.LSS, token.LEQ, token.GTR, token.GEQ}, test.Op) {
-				return len(call.Call.StaticCallee().Blocks) <= maxIteratorBlocks
-			}
-		}
+	callee := call.Call.StaticCallee()
+	if callee == nil || len(callee.Blocks) > maxIteratorBlocks {
+		return false
 	}
-	return false
+	return slices.ContainsFunc(callee.Blocks, func(block *ssa.BasicBlock) bool { return slices.ContainsFunc(block.Instrs, isOrdering) })
+}
+
+func isOrdering(instr ssa.Instruction) bool {
+	test, ok := instr.(*ssa.BinOp)
+	return ok && slices.Contains([]token.Token{token.LSS, token.LEQ, token.GTR, token.GEQ}, test.Op)
 }
 
 // maxIteratorBlocks tells an iterator's test from a function that does the work itself.
 const maxIteratorBlocks = 4
 
+// retries reports whether the next turn comes because the call failed.
 func (r repetition) retries(run *model.Run, call *flow.Event) bool {
 	takesNewWork := func(e *flow.Event) bool { return e.Verb == flow.Receive || race.IsPoll(e) }
 	if slices.ContainsFunc(run.Events[r.begin:call.Seq], takesNewWork) {
@@ -76,12 +80,12 @@ func (r repetition) retries(run *model.Run, call *flow.Event) bool {
 	return !run.Implies(failed, accepted) && run.Decides(accepted, run.Top(run.FailureOf(call)), isOfAnswer)
 }
 
-func checkLoops(run *model.Run) {
+func (in *inspector) checkLoops(run *model.Run) {
 	for _, call := range run.Effects {
 		if !isSent(call) {
 			continue
 		}
-		for _, retry := range retriesOf(run, call) {
+		for _, retry := range in.retriesOf(run, call) {
 			if retry.isCapped(run, call) {
 				continue
 			}
@@ -89,7 +93,12 @@ func checkLoops(run *model.Run) {
 			f.Message = fmt.Sprintf("%s is tried again here each time that it fails, and nothing ends that", call.Name)
 			f.Related = []result.Note{run.Note(call.Place, "the call is here")}
 			f.Fix = "stop after a number of attempts or at a deadline, and leave the item where an operator will see it"
-			run.Report(f)
+			if retry.mayOnlySetUp(run, call) {
+				waiting := setUpRetry{f, call.Frame.Root().Func}
+				run.Then(func() { in.setUpRetries = append(in.setUpRetries, waiting) })
+			} else {
+				run.Report(f)
+			}
 		}
 	}
 }
@@ -122,44 +131,4 @@ func (r repetition) mayEnd(a *flow.Atom) bool {
 		return countsAttempts(a) || a.Left.Kind == flow.Result && !a.Right.IsZero()
 	}
 	return a.Relation == flow.Below || a.Relation == flow.IsTrue
-}
-
-// countsAttempts reports whether the test looks at how often or how long an item has been tried.
-func countsAttempts(a *flow.Atom) bool {
-	if isOfAnswer(a) || isSize(a.Left) || isSize(a.Right) {
-		return false
-	}
-	switch a.Relation {
-	case flow.Below:
-		return true
-	case flow.IsTrue:
-		return a.Left.Name == "Redelivered" || a.Origin()&flow.FromClock != 0
-	case flow.Equals:
-		n, known := a.Right.Int()
-		return known && n > 1 || isTally(a.Left) || isTally(a.Right)
-	}
-	return false
-}
-
-// isSize reports whether v is an amount of money, or the length of something other than a list of earlier attempts.
-func isSize(v *flow.Value) bool {
-	switch {
-	case v == nil:
-		return false
-	case v.Kind == flow.Result && v.Name == "len":
-		return !history.MatchString(v.Args[0].Name)
-	}
-	name := strings.ToLower(v.Name)
-	return (v.Kind == flow.Column || v.Kind == flow.Field) && flow.IsAmount(name) && !history.MatchString(name)
-}
-
-// history matches the names of records of earlier attempts; an entry of a map, such as a header, has none of its own.
-var history = regexp.MustCompile(`(?i)attempt|tries|retr|error|fail|death|^\[\]$`)
-
-// isTally reports whether v is a stored count of attempts, or the next one.
-func isTally(v *flow.Value) bool {
-	if v.Kind == flow.Binary {
-		v = v.Args[0]
-	}
-	return v.Kind == flow.Column && attemptsColumn.MatchString(v.Name)
 }

@@ -2,14 +2,10 @@ package retries
 
 import (
 	"fmt"
-	"go/ast"
-	"go/constant"
-	"go/types"
 	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/idemlint/idemlint/internal/callgraph"
 	"github.com/idemlint/idemlint/internal/cond"
 	"github.com/idemlint/idemlint/internal/flow"
 	"github.com/idemlint/idemlint/internal/model"
@@ -44,7 +40,8 @@ func lossesBy(run *model.Run, call, step *flow.Event) []loss {
 	givesBack := func(words string) { losses = append(losses, loss{where: step.Path, words: words}) }
 	switch {
 	case step.Verb == flow.Send:
-		if call.Verb != flow.Ask && step.Channel == flow.Payment && refunds.MatchString(step.Name) && !undoes.MatchString(call.Name) {
+		isRefund := step.Channel == flow.Payment && refunds.MatchString(step.Name)
+		if isRefund && call.Verb != flow.Ask && !undoes.MatchString(call.Name) {
 			givesBack("gives the money back with " + step.Name)
 		}
 	case !step.IsWrite() || step.Store == flow.Memory || step.IsLog():
@@ -96,9 +93,13 @@ func restores(run *model.Run, call, write *flow.Event, set flow.Assignment) bool
 		return false
 	}
 	return precedes(run, call, write, func(debit *flow.Event) bool {
-		// An amount that is added may be negative, unless it is the very one that is added again.
 		taken := debit.Assigned(set.Column)
-		return taken != nil && slices.Contains(debit.Accumulated(), set.Column) && (taken.Direction(debit) < 0 || debit.Site != write.Site || taken.Value.ID != set.Value.ID && taken.Sign != 0)
+		if taken == nil || !slices.Contains(debit.Accumulated(), set.Column) {
+			return false
+		}
+		// An amount that is added may be negative, unless it is the very one that is added again.
+		otherAmount := taken.Value.ID != set.Value.ID && taken.Sign != 0
+		return taken.Direction(debit) < 0 || debit.Site != write.Site || otherAmount
 	})
 }
 
@@ -144,54 +145,4 @@ func failedStates(run *model.Run, write *flow.Event, set flow.Assignment) []loss
 		}
 	}
 	return losses
-}
-
-// stateName returns a constant's text, or the name that the code gives to a number.
-func stateName(run *model.Run, write *flow.Event, v *flow.Value) string {
-	if text, ok := v.Text(); ok {
-		return text
-	}
-	if _, ok := v.Int(); !ok {
-		return ""
-	}
-	if v.Type != nil {
-		if named := callgraph.Named(v.Type); named != nil && named.Obj().Pkg() != nil {
-			scope := named.Obj().Pkg().Scope()
-			for _, name := range scope.Names() {
-				if obj := scope.Lookup(name); types.Identical(obj.Type(), named) && isConstant(obj, v) {
-					return name
-				}
-			}
-		}
-	}
-	// A plain number is known by the constant that the nearest function on the way to the write uses for it.
-	for frame := write.Frame; frame != nil; frame = frame.Caller.Frame {
-		if name := usedConstant(run, frame, v); name != "" {
-			return name
-		}
-	}
-	return ""
-}
-
-func isConstant(obj types.Object, v *flow.Value) bool {
-	c, ok := obj.(*types.Const)
-	return ok && c.Val().Kind() == constant.Int && c.Val().String() == v.Name
-}
-
-var stateConstant = regexp.MustCompile(`(?i)status|state|fail|pending|paid|succe`)
-
-// usedConstant returns the name of a state that has the value v and that the frame's function mentions, or "".
-func usedConstant(run *model.Run, frame *flow.Frame, v *flow.Value) string {
-	fn := frame.Func.SSA
-	for _, pkg := range run.Model.Program.Packages {
-		if pkg.SSA != fn.Pkg || fn.Syntax() == nil {
-			continue
-		}
-		for n := range ast.Preorder(fn.Syntax()) {
-			if id, ok := n.(*ast.Ident); ok && isConstant(pkg.Info.Uses[id], v) && stateConstant.MatchString(id.Name) {
-				return id.Name
-			}
-		}
-	}
-	return ""
 }

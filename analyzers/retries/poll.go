@@ -7,15 +7,11 @@ import (
 	"github.com/idemlint/idemlint/internal/flow"
 	"github.com/idemlint/idemlint/internal/model"
 	"github.com/idemlint/idemlint/internal/race"
-	"github.com/idemlint/idemlint/internal/result"
 )
 
 // What a poll sees, and what takes a row out of its sight.
 
-var (
-	timeColumn     = regexp.MustCompile(`(_at|_on|time|date|_until|_after)$`)
-	attemptsColumn = regexp.MustCompile(`(^|_)(attempts?|tries|retries|retry|failures?|fails?|failed|errors?|deliveries|delivery)(_count|_num|_times|_left|_remaining)?$`)
-)
+var timeColumn = regexp.MustCompile(`(_at|_on|time|date|_until|_after)$`)
 
 // isPoll reports whether e looks for work on its own, and not for the rows of some one request.
 func isPoll(run *model.Run, e *flow.Event) bool {
@@ -23,12 +19,6 @@ func isPoll(run *model.Run, e *flow.Event) bool {
 		return (t.Op == "=" || t.Op == "in") && t.Value.Has(flow.FromRow|flow.FromResponse)
 	}
 	return race.IsPoll(e) && !slices.ContainsFunc(e.Tests, namesRows) && !servesClient(run, e) && !run.RunsOnce(e)
-}
-
-// servesClient reports whether e is part of a route or an RPC.
-func servesClient(run *model.Run, e *flow.Event) bool {
-	op := run.Serving(e)
-	return op != nil && (op.Kind == result.Route || op.Kind == result.RPC)
 }
 
 func stateTests(e *flow.Event) []flow.Test {

@@ -21,10 +21,17 @@ func (in *inspector) checkQueues(run *model.Run) {
 		if e.Table == "" || !isPoll(run, e) || !isRepeated(run, e) || !drains(run, e) {
 			continue
 		}
-		poll := queuePoll{run.Model.NewFinding(unboundedQueue, e.Place, e.Table), stateTests(e), e.Limited || e.Partial || !e.Many}
-		record, pruned := e.HoldsAmounts() || e.Schema != nil && e.Schema.Column("quantity") != nil, e.Schema == nil || e.Schema.Pruned
+		poll := queuePoll{
+			finding: run.Model.NewFinding(unboundedQueue, e.Place, e.Table),
+			states:  stateTests(e),
+			limited: e.Limited || e.Partial || !e.Many,
+		}
+		record := e.HoldsAmounts() || e.Schema != nil && e.Schema.Column("quantity") != nil
+		pruned := e.Schema == nil || e.Schema.Pruned
 		in.note(run, e.Table, func(t *table) {
-			t.queuePolls, t.record, t.pruned = append(t.queuePolls, poll), t.record || record, t.pruned || pruned
+			t.queuePolls = append(t.queuePolls, poll)
+			t.record = t.record || record
+			t.pruned = t.pruned || pruned
 		})
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/idemlint/idemlint/internal/callgraph"
 	"github.com/idemlint/idemlint/internal/flow"
 	"github.com/idemlint/idemlint/internal/model"
+	"github.com/idemlint/idemlint/internal/result"
 )
 
 // A function that is too deep to follow from an operation gets a run of its own, in which nothing shows who calls it.
@@ -15,6 +16,11 @@ type entered map[*callgraph.Func]bool
 
 // reaches reports whether fn is in the set, or is called from there. It is false for nil.
 func (set entered) reaches(fn *callgraph.Func) bool {
+	return isCalledFrom(fn, func(caller *callgraph.Func) bool { return set[caller] })
+}
+
+// isCalledFrom reports whether pick accepts fn, or a function that leads to it.
+func isCalledFrom(fn *callgraph.Func, pick func(*callgraph.Func) bool) bool {
 	seen := entered{nil: true}
 	var search func(*callgraph.Func) bool
 	search = func(fn *callgraph.Func) bool {
@@ -22,7 +28,7 @@ func (set entered) reaches(fn *callgraph.Func) bool {
 			return false
 		}
 		seen[fn] = true
-		return set[fn] || slices.ContainsFunc(fn.Callers, search)
+		return pick(fn) || slices.ContainsFunc(fn.Callers, search)
 	}
 	return search(fn)
 }
@@ -48,6 +54,12 @@ func (in *inspector) noteOperations(run *model.Run) {
 	})
 }
 
+// servesClient reports whether e is part of a route or an RPC.
+func servesClient(run *model.Run, e *flow.Event) bool {
+	op := run.Serving(e)
+	return op != nil && (op.Kind == result.Route || op.Kind == result.RPC)
+}
+
 // detachedRoot returns the function at which e's run starts, if that has callers and the run serves no operation; or nil.
 func detachedRoot(run *model.Run, e *flow.Event) *callgraph.Func {
 	if e.Frame == nil || len(run.Operations) > 0 || e.Poller() != nil {
@@ -64,4 +76,13 @@ func mayHaveDeadline(p flow.Place) bool {
 	root := p.Frame.Root()
 	isUnknown := func(v *flow.Value) bool { return v.Kind == flow.Symbol && v.Origin == flow.FromContext }
 	return len(root.Func.Callers) > 0 && slices.ContainsFunc(root.Args, isUnknown)
+}
+
+// isDead reports whether nothing in the module calls the function, and nothing outside it can.
+func isDead(root *flow.Frame) bool {
+	c := root.Func.Callee
+	if c.Obj == nil || c.Literal || c.Obj.Exported() || c.Name == "main" || c.Name == "init" {
+		return false
+	}
+	return len(root.Func.Callers) == 0
 }

@@ -12,51 +12,65 @@ import (
 	"github.com/idemlint/idemlint/internal/model"
 )
 
-// A trace does not follow a function into itself for long, so such calls are found in its code.
-
-// recursionsAround returns the calls by which the functions that lead to e start over.
-func recursionsAround(run *model.Run, e *flow.Event) []repetition {
+// recursionsAround returns the ways in which the functions that lead to the call start over after it.
+func (in *inspector) recursionsAround(run *model.Run, call *flow.Event) []repetition {
 	var found []repetition
-	for frame := e.Frame; frame != nil; frame = frame.Caller.Frame {
-		for _, site := range selfCalls(frame.Func.SSA) {
-			found = append(found, repetition{
-				at:       flow.Place{Frame: frame, Site: site},
-				again:    pathTo(run, frame, site.Block()),
-				begin:    frame.Begin,
-				contains: func(p flow.Place) bool { return p.Frame != nil && p.Frame.Within(frame) },
-				counted:  followsCount(site.Block()),
-			})
+	for at := call.Place; at.Frame != nil; at = at.Frame.Caller {
+		for _, steps := range in.cycles.of(at.Frame.Func.SSA) {
+			if steps[0] != at.Site {
+				found = append(found, recursion(run, call, at.Frame, steps))
+			}
 		}
 	}
 	return found
 }
 
-// selfCalls returns fn's calls of itself, and the function literals in it that make one.
-func selfCalls(fn *ssa.Function) []ssa.Instruction {
-	var in func(body *ssa.Function) []ssa.Instruction
-	in = func(body *ssa.Function) (sites []ssa.Instruction) {
-		for _, block := range body.Blocks {
-			for _, instr := range block.Instrs {
-				switch instr := instr.(type) {
-				case ssa.CallInstruction:
-					if instr.Common().StaticCallee() == fn {
-						sites = append(sites, instr)
-					}
-				case *ssa.MakeClosure:
-					if len(in(instr.Fn.(*ssa.Function))) > 0 {
-						sites = append(sites, instr)
-					}
-				}
-			}
-		}
-		return sites
+// recursion returns the repetition that the frame makes by the cycle. Its place is the step that a failure decides.
+func recursion(run *model.Run, call *flow.Event, frame *flow.Frame, steps cycle) repetition {
+	// Callers that are on the cycle run again too.
+	turn := frame
+	for slices.Contains(steps, turn.Caller.Site) && turn.Caller.Frame.Func != frame.Func {
+		turn = turn.Caller.Frame
 	}
-	return in(fn)
+	r := repetition{
+		at:       flow.Place{Frame: frame, Site: steps[0]},
+		again:    pathTo(run, frame, cond.True, steps[0].Block()),
+		begin:    turn.Begin,
+		contains: func(p flow.Place) bool { return p.Frame != nil && p.Frame.Within(turn) },
+		counted:  slices.ContainsFunc(steps, func(step ssa.Instruction) bool { return followsCount(step.Block()) }),
+	}
+	for _, step := range steps[1:] {
+		callee := branchingFrame(run, frame, steps[0], step.Parent())
+		if callee == nil && step.Parent().Parent() != nil {
+			continue // a function literal that runs later, out of the trace's sight
+		}
+		if callee != nil && !r.retries(run, call) {
+			r.at = flow.Place{Frame: callee, Site: step}
+		}
+		r.again = pathTo(run, callee, r.again, step.Block())
+	}
+	return r
 }
 
-// pathTo returns where the frame is known to reach the block, by the tests that it made.
-func pathTo(run *model.Run, frame *flow.Frame, block *ssa.BasicBlock) cond.Cond {
-	done := map[*ssa.BasicBlock]cond.Cond{}
+// branchingFrame returns the first call of fn that made a test below the frame's call at site, or nil.
+func branchingFrame(run *model.Run, frame *flow.Frame, site ssa.Instruction, fn *ssa.Function) *flow.Frame {
+	for _, branch := range run.Branches {
+		if branch.Frame.Func.SSA != fn {
+			continue
+		}
+		for at := branch.Frame.Caller; at.Frame != nil; at = at.Frame.Caller {
+			if at.Frame == frame && at.Site == site {
+				return branch.Frame
+			}
+		}
+	}
+	return nil
+}
+
+// pathTo returns where a call, made on entry, is known to reach the block, by the tests that its frame made.
+// The frame is nil for a call that made none in the trace.
+func pathTo(run *model.Run, frame *flow.Frame, entry cond.Cond, block *ssa.BasicBlock) cond.Cond {
+	done := map[*ssa.BasicBlock]cond.Cond{block.Parent().Blocks[0]: entry}
 	var reach func(*ssa.BasicBlock) cond.Cond
 	edge := func(from, to *ssa.BasicBlock) cond.Cond {
 		test := testAt(from)

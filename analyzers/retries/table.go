@@ -12,9 +12,10 @@ type table struct {
 	shown  []showing
 	polled [][]flow.Test // the state tests of each poll
 	sweeps []sweep
-	// record says that it holds amounts or claims, which must be kept.
-	pruned, record bool
-	keyReadBack    bool
+
+	pruned      bool // something may delete its rows
+	record      bool // it holds amounts or claims, which must be kept
+	keyReadBack bool // a key that is stored in it goes out again
 
 	givenUp    []givenUp
 	circling   []circling
@@ -62,13 +63,4 @@ func (in *inspector) noteTables(run *model.Run) {
 			in.note(run, e.Table, func(t *table) { t.polled = append(t.polled, states) })
 		}
 	}
-}
-
-// isDead reports whether nothing in the module calls the function, and nothing outside it can.
-func isDead(root *flow.Frame) bool {
-	c := root.Func.Callee
-	if c.Obj == nil || c.Literal || c.Obj.Exported() || c.Name == "main" || c.Name == "init" {
-		return false
-	}
-	return len(root.Func.Callers) == 0
 }

@@ -44,7 +44,7 @@ func (in *inspector) checkTimeout(run *model.Run, call *flow.Event) {
 	decided := false
 	for _, step := range run.Events[max(call.Seq+1, call.End):] {
 		losses := lossesBy(run, call, step)
-		if len(losses) == 0 || leavesGuard(run, call, step) {
+		if len(losses) == 0 {
 			continue
 		}
 		// A caller that asks what kind of error it got relies on the function that is reported already.
@@ -57,13 +57,6 @@ func (in *inspector) checkTimeout(run *model.Run, call *flow.Event) {
 			in.reportTimeout(run, call, step, losses[at])
 		}
 	}
-}
-
-// leavesGuard reports whether the runtime guard stands between the two, and puts its own error in place of the call's.
-func leavesGuard(run *model.Run, call, step *flow.Event) bool {
-	return slices.ContainsFunc(run.Events[:call.Seq], func(guard *flow.Event) bool {
-		return guard.Verb == flow.Guard && !guard.Trusted && call.Seq < guard.End && guard.End <= step.Seq
-	})
 }
 
 // followsAnyError reports whether an error that is no answer leads there, with no look at what kind it is or at how
@@ -158,7 +151,10 @@ func (in *inspector) reportGivenUp(t *table) {
 	for _, row := range t.givenUp {
 		// A poll for failed rows alone may only tell of them; one that takes them with the pending rows tries them again.
 		takesUp := func(test flow.Test) bool {
-			return test.Column == row.column && race.ListsStates(test) && !race.Fails(test, row.state) && slices.ContainsFunc(test.Value.Args, isOpen)
+			if test.Column != row.column || !race.ListsStates(test) {
+				return false
+			}
+			return !race.Fails(test, row.state) && slices.ContainsFunc(test.Value.Args, isOpen)
 		}
 		if !slices.ContainsFunc(slices.Concat(t.polled...), takesUp) {
 			in.model.Report(row.finding)

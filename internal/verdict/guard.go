@@ -40,7 +40,8 @@ func (j *judge) findGates() []*Guard {
 		case e.Verb == flow.Guard && e.Trusted:
 			gates = append(gates, &Guard{Event: e, Kind: Vouched, won: e.Path})
 		case e.Verb == flow.Guard:
-			gates = append(gates, &Guard{Event: e, Kind: Runtime, Keys: []*flow.Value{e.Key}, Replays: true, won: j.All(e.Path, j.Hit(e), j.identifies(e, e.Key))})
+			won := j.All(e.Path, j.Hit(e), j.identifies(e, e.Key))
+			gates = append(gates, &Guard{Event: e, Kind: Runtime, Keys: []*flow.Value{e.Key}, Replays: true, won: won})
 		case e.IsWrite() && e.Store != flow.Memory && e.Conflict != flow.Overwrite:
 			gates = append(gates, j.claims(e)...)
 		}
@@ -96,7 +97,7 @@ func (j *judge) ownGuards(e *flow.Event) []*Guard {
 
 // covers returns where the guard keeps a duplicate from e, and where it would if e could roll back with it.
 func (g *Guard) covers(j *judge, e *flow.Event) (covers, tears cond.Cond) {
-	together := g.Tx != nil && g.Tx == e.Tx
+	together := inOneTx(g.Event, e)
 	claimsLast := together && g.Kind == Claimed
 	switch {
 	case g.Event == e:
@@ -108,9 +109,9 @@ func (g *Guard) covers(j *judge, e *flow.Event) (covers, tears cond.Cond) {
 		return j.All(g.won, j.Lasts(g.Event), cond.Of(j.Blocks(g.Event, e))), cond.False
 	case g.Kind == Claimed && !j.holds(g.Event, e):
 		return cond.False, cond.False
-	case together || !g.isOpenAt(e):
+	case together || !mayRollBackAt(g.Event, e):
 		return g.won, cond.False
-	case e.Verb == flow.Unresolved || e.Verb == flow.Next:
+	case isOutOfSight(e):
 		// What cannot be followed may run in the claim's transaction, and may not.
 		return cond.False, cond.False
 	}
@@ -120,11 +121,6 @@ func (g *Guard) covers(j *judge, e *flow.Event) (covers, tears cond.Cond) {
 // holds reports whether the claim keeps its loser, and a later retry, from e.
 func (j *judge) holds(claim, e *flow.Event) bool {
 	return j.Blocks(claim, e) && !mayFree(e, claim) && !j.isFreed(claim, e)
-}
-
-// isOpenAt reports whether the guard can still roll back when e happens.
-func (g *Guard) isOpenAt(e *flow.Event) bool {
-	return g.Tx != nil && (g.Tx.End < 0 || e.Seq < g.Tx.End)
 }
 
 // candidates returns the guards that may cover e, in the order in which the audit prefers to name them.

@@ -36,9 +36,6 @@ func (j *judge) recordsOf(read *flow.Event) []record {
 			records = append(records, record{Event: write, conditional: true})
 		}
 	}
-	if j.records == nil {
-		j.records = map[*flow.Event][]record{}
-	}
 	j.records[read] = records
 	return records
 }
@@ -61,8 +58,8 @@ func (j *judge) lockedLookUp(e *flow.Event, open cond.Cond) *Guard {
 // recorded returns where the record makes the read turn a later copy away from e.
 func (j *judge) recorded(read *flow.Event, r record, e *flow.Event) cond.Cond {
 	// A record that can fail or roll back after the effect stands lets the retry in.
-	together := r.Event == e || e.Tx != nil && e.Tx == r.Tx
-	unsettled := r.Seq > e.Seq || r.Tx != nil && (r.Tx.End < 0 || e.Seq < r.Tx.End)
+	together := r.Event == e || inOneTx(r.Event, e)
+	unsettled := r.Seq > e.Seq || mayRollBackAt(r.Event, e)
 	if !together && unsettled || !j.Meets(r.Path, e.Path) {
 		return cond.False
 	}

@@ -8,48 +8,6 @@ import (
 	"github.com/idemlint/idemlint/internal/race"
 )
 
-// Skip is a test of an empty key that lets a request past a guard.
-type Skip struct {
-	flow.Place
-	Guard *Guard
-}
-
-// skip returns the test by which alone a duplicate reaches the effect, or nil.
-func (j *judge) skip(effect *Effect, open cond.Cond) *Skip {
-	guards := slices.Concat(effect.Guards, j.gates)
-	var found *Skip
-	atoms := j.Atoms()
-	for i := 0; i < len(atoms) && open != cond.False; i++ {
-		a := &atoms[i]
-		if a.Relation != flow.Equals || !a.Right.IsZero() || !a.Left.Has(flow.FromRequest) {
-			continue
-		}
-		at := slices.IndexFunc(guards, func(g *Guard) bool { return flow.Overlap(flow.Sources(a.Left), flow.Sources(g.Keys...)) })
-		if at < 0 {
-			continue
-		}
-		if narrowed := j.Assume(open, a.Cond.Not()); narrowed != open {
-			open, found = narrowed, &Skip{j.branchOn(a, min(guards[at].Seq, effect.Seq)), guards[at]}
-		}
-	}
-	if open != cond.False {
-		return nil
-	}
-	return found
-}
-
-// branchOn returns the last place before an event where the code branches on the test.
-func (j *judge) branchOn(test *flow.Atom, before int) flow.Place {
-	place := test.Place
-	for _, branch := range j.Branches {
-		decided := j.Implies(branch.Test, test.Cond) || j.Implies(branch.Test, test.Cond.Not())
-		if branch.Seq <= before && decided && j.Meets(branch.Path, test.Cond) && j.Meets(branch.Path, test.Cond.Not()) {
-			place = branch.Place
-		}
-	}
-	return place
-}
-
 // nearMiss names what looks like a guard of the effect and is none.
 func (j *judge) nearMiss(effect *Effect, open cond.Cond) (string, *flow.Event) {
 	e := effect.Event
@@ -92,10 +50,22 @@ func (j *judge) missOf(other, e *flow.Event) string {
 	case other == e && e.Verb == flow.Insert && !race.KeysKnown(e):
 		return "the keys of " + e.Table + " are not known"
 	case other == e && e.Verb == flow.Insert && e.Schema != nil:
-		for _, index := range e.Schema.Indexes {
-			if set := e.Assigned(index.Parts[0].Column); index.Unique && !index.Primary && set != nil && j.And(j.Stable(set.Value), j.recurs(e, set.Value)) == cond.False {
-				return "the server makes a new " + set.Column + " for each request, so the unique key never meets a duplicate"
-			}
+		if column := j.madeUpKey(e); column != "" {
+			return "the server makes a new " + column + " for each request, so the unique key never meets a duplicate"
+		}
+	}
+	return ""
+}
+
+// madeUpKey returns the first column of a unique key that the insert fills anew for a retry, or "".
+func (j *judge) madeUpKey(insert *flow.Event) string {
+	for _, index := range insert.Schema.Indexes {
+		set := insert.Assigned(index.Parts[0].Column)
+		if !index.Unique || index.Primary || set == nil {
+			continue
+		}
+		if j.And(j.Stable(set.Value), j.recurs(insert, set.Value)) == cond.False {
+			return set.Column
 		}
 	}
 	return ""

@@ -20,12 +20,14 @@ func (j *judge) isFreed(claim, e *flow.Event) bool {
 		return false
 	}
 	done := j.All(claim.Path, j.Hit(claim), j.Lasts(e), j.Hit(e))
-	if healthy := j.Healthy(done); healthy != cond.False && j.Implies(healthy, j.Healthy(released)) || j.ReleasedAfter(claim, e) {
+	healthy := j.Healthy(done)
+	freedOnSuccess := healthy != cond.False && j.Implies(healthy, j.Healthy(released))
+	if freedOnSuccess || j.ReleasedAfter(claim, e) {
 		return true
 	}
 	// The failure of a later step frees the key for all the steps.
 	for _, later := range j.Effects {
-		if later.Seq > e.Seq && e.Verb != flow.Unresolved && (later.Tx == nil || later.Tx != e.Tx) {
+		if later.Seq > e.Seq && e.Verb != flow.Unresolved && !inOneTx(later, e) {
 			otherFailed := j.And(j.Failing(done, later), j.Reached(later))
 			if otherFailed != cond.False && j.Implies(otherFailed, j.Failing(released, later)) {
 				return true

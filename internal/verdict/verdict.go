@@ -49,7 +49,7 @@ func (v *Verdict) Open() []Effect {
 type judge struct {
 	*race.Study
 	events  []*flow.Event
-	gates   []*Guard
+	gates   []*Guard // every guard among the events, whether it covers anything or not
 	verdict *Verdict
 	given   cond.Cond
 	explain bool
@@ -60,10 +60,10 @@ type judge struct {
 // Judge returns the verdict on the events of one request, of which given is known to hold. With explain, it also
 // finds out why each effect is open.
 func Judge(study *race.Study, events []*flow.Event, given cond.Cond, explain bool) *Verdict {
-	j := &judge{Study: study, events: events, given: given, verdict: &Verdict{}, explain: explain}
+	j := &judge{Study: study, events: events, given: given, verdict: &Verdict{}, explain: explain, records: map[*flow.Event][]record{}}
 	gathered := false
 	for _, e := range events {
-		unresolved := (e.Verb == flow.Unresolved || e.Verb == flow.Next) && !e.Harmless
+		unresolved := isOutOfSight(e) && !e.Harmless
 		if !unresolved && (!e.IsEffect() || isTimestamp(e)) {
 			continue
 		}
@@ -93,6 +93,9 @@ func (e *Effect) weight() int {
 	return 0
 }
 
+// isOutOfSight reports whether e stands for code that was not followed.
+func isOutOfSight(e *flow.Event) bool { return e.Verb == flow.Unresolved || e.Verb == flow.Next }
+
 // isTimestamp reports whether the message is nothing but the time, as in a rate limiter's list.
 func isTimestamp(e *flow.Event) bool {
 	if e.Verb != flow.Send || e.Listed || !strings.HasPrefix(e.Name, "Redis ") || !strings.HasSuffix(e.Name, "PUSH") {
@@ -100,112 +103,4 @@ func isTimestamp(e *flow.Event) bool {
 	}
 	const content = flow.FromRequest | flow.FromContext | flow.FromRow | flow.FromResponse | flow.FromRandom
 	return e.Payload.Has(flow.FromClock) && !e.Payload.Has(content)
-}
-
-// outsideTx returns where e is reached though its transaction was never begun: its handle is one only on some paths.
-func (j *judge) outsideTx(e *flow.Event) cond.Cond {
-	at := slices.IndexFunc(j.gates, func(g *Guard) bool { return g.Tx == e.Tx && g.Seq < e.Seq })
-	if e.Tx == nil || e.Tx.End < 0 || at < 0 {
-		return cond.False
-	}
-	return j.All(e.Path, j.gates[at].Path.Not(), e.Tx.Closed.Not())
-}
-
-// done returns where e has its effect for good.
-func (j *judge) done(e *flow.Event) cond.Cond {
-	done := j.And(j.Or(j.Lasts(e), j.outsideTx(e)), j.given)
-	if e.IsWrite() {
-		done = j.And(done, e.Failed.Not())
-		if e.Conflict != flow.Overwrite {
-			done = j.And(done, e.Missed.Not())
-		}
-	}
-	return done
-}
-
-func (j *judge) weigh(e *flow.Event) *Effect {
-	open := j.done(e)
-	if open == cond.False {
-		return nil
-	}
-	effect, split := &Effect{Event: e, UnderRuntime: j.isUnderRuntime(e, open)}, cond.False
-	var torn *Guard
-	for _, g := range j.candidates(e) {
-		covers, tears := g.covers(j, e)
-		if j.Meets(open, tears) {
-			split, torn = j.Or(split, tears), g
-		}
-		if !j.Meets(open, covers) {
-			continue
-		}
-		open, effect.Guards = j.And(open, covers.Not()), append(effect.Guards, g)
-		if open == cond.False {
-			break
-		}
-	}
-	if open != cond.False {
-		if g := j.lockedLookUp(e, open); g != nil {
-			open, effect.Guards = j.And(open, g.won.Not()), append(effect.Guards, g)
-		}
-	}
-	switch effect.Open = open != cond.False; {
-	case !effect.Open:
-		j.accept(effect)
-	case torn != nil && j.Implies(open, split) && e.Verb != flow.Unresolved:
-		effect.Split = true
-		j.verdict.Splits = append(j.verdict.Splits, Split{Claim: torn.Event, Effect: e})
-	case j.explain:
-		effect.Skip = j.skip(effect, open)
-		effect.Miss, effect.MissAt = j.nearMiss(effect, open)
-	}
-	return effect
-}
-
-// accept records the guards of a covered effect, and whether one of them can stay behind when the effect fails.
-func (j *judge) accept(effect *Effect) {
-	for _, g := range effect.Guards {
-		if !slices.ContainsFunc(j.verdict.Guards, func(known *Guard) bool { return known.Event == g.Event }) {
-			g.Replays = g.Replays || j.replays(g)
-			j.verdict.Guards = append(j.verdict.Guards, g)
-		}
-		if g.Kind == Claimed && j.isStuck(g.Event, effect.Event) {
-			j.verdict.Splits = append(j.verdict.Splits, Split{Claim: g.Event, Effect: effect.Event, Stuck: true})
-		}
-	}
-}
-
-// isStuck reports whether the claim commits apart from a database effect, and stays when that fails.
-func (j *judge) isStuck(claim, e *flow.Event) bool {
-	together := claim == e || claim.Tx != nil && claim.Tx == e.Tx
-	if together || e.Store != flow.Database || !e.IsWrite() || claim.Frame.Thread != e.Frame.Thread {
-		return false
-	}
-	// After a call that cannot be taken back, the claim must stay.
-	if slices.ContainsFunc(j.Events[claim.Seq:e.Seq], func(sent *flow.Event) bool { return sent.Verb == flow.Send && j.Together(sent, e) != cond.False }) {
-		return false
-	}
-	failed := j.And(e.Path, j.FailureOf(e))
-	return !slices.ContainsFunc(j.Events[e.Seq+1:], func(later *flow.Event) bool {
-		return later.IsWrite() && race.SameTable(later, claim) && j.Meets(failed, later.Path)
-	})
-}
-
-// replays reports whether the loser of a claim reads what the winner stored, and succeeds.
-func (j *judge) replays(g *Guard) bool {
-	if g.Kind == LookedUp {
-		return j.AnswerAfter(g.Event, g.Frame, j.And(j.Reached(g.Event), g.Missed.Not())).Succeeds && j.OnlyIfMissed(j.Healthy(g.won), g.Event)
-	}
-	lost := j.And(j.Reached(g.Event), g.Missed)
-	return slices.ContainsFunc(j.events, func(read *flow.Event) bool {
-		if read.Verb != flow.Read || !flow.Overlap(flow.Sources(race.KeyValues(read)...), flow.Sources(g.Keys...)) {
-			return false
-		}
-		found := j.And(j.Reached(read), read.Missed.Not())
-		if read.Seq > g.Seq {
-			found = j.And(found, lost)
-		} else if !j.OnlyIfMissed(j.Together(read, g.Event), read) {
-			return false
-		}
-		return found != cond.False && j.AnswerAfter(read, read.Frame, found).Succeeds
-	})
 }
