@@ -109,13 +109,21 @@ func (f canonicalForm) appendStruct(out []byte, v reflect.Value, depth int) ([]b
 			return nil, err
 		}
 		// An empty slice, or a decimal 0, is zero in all but its bits.
-		if zero, _ := f.append(nil, reflect.New(field.Type).Elem(), depth); bytes.Equal(data, zero) {
+		if bytes.Equal(data, f.zeroOf(field.Type, depth)) {
 			continue
 		}
 		name, _, _ := strings.Cut(tag, ",")
 		members = append(members, append(appendText(nil, cmp.Or(name, field.Name)), data...))
 	}
 	return appendSorted(out, members), nil
+}
+
+// zeroOf is the form of t's zero value, or nil if it has none. The caller never
+// made that value, so a MarshalJSON that panics on it is not at fault.
+func (f canonicalForm) zeroOf(t reflect.Type, depth int) []byte {
+	defer func() { _ = recover() }()
+	zero, _ := f.append(nil, reflect.New(t).Elem(), depth)
+	return zero
 }
 
 func appendSorted(out []byte, members [][]byte) []byte {

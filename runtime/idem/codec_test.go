@@ -127,6 +127,22 @@ func TestOrdinaryOutcomesAreStored(t *testing.T) {
 	}
 }
 
+// A deadline gets MarshalJSON from its field, so its zero value cannot be marshalled.
+type deadline struct{ *time.Time }
+
+func (d *deadline) UnmarshalJSON(data []byte) error { return json.Unmarshal(data, &d.Time) }
+
+func TestAFieldNeedNotMarshalItsZeroValue(t *testing.T) {
+	type invoice struct{ Due deadline }
+	first, second := invoice{deadline{new(time.Unix(1, 0))}}, invoice{deadline{new(time.Unix(2, 0))}}
+	if fingerprintOf(t, first) == fingerprintOf(t, second) {
+		t.Error("two deadlines share a fingerprint")
+	}
+	if got := roundTrip(t, nil, first); !got.Due.Equal(*first.Due.Time) {
+		t.Errorf("got %+v", got)
+	}
+}
+
 func TestLossyOutcomesAreRefused(t *testing.T) {
 	refusal := func(_ []byte, err error) error { return err }
 	cycle := &sample{}

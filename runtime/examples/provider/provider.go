@@ -83,7 +83,10 @@ func (p Payouts) ask(ctx context.Context, method string, query url.Values, heade
 		return 0, "", err
 	}
 	request.Header = header
-	response, err := p.Client.Do(request)
+	// After a redirect, a refused connection would not show that nothing was sent.
+	client := *p.Client
+	client.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	response, err := client.Do(request)
 	if err != nil {
 		return 0, "", err
 	}

@@ -94,3 +94,12 @@ func TestRefusedConnectionLeavesTheKeyFree(t *testing.T) {
 		t.Errorf("got %+v, %v", stats, err)
 	}
 }
+
+func TestRedirectToNowhereIsUnknown(t *testing.T) {
+	payouts, _, gone := setUp(t)
+	gone.Close()
+	bank := httptest.NewServer(http.RedirectHandler(gone.URL, http.StatusSeeOther))
+	defer bank.Close()
+	payouts.BankURL = bank.URL
+	wantSend(t, payouts, "", idem.ErrUnknown)
+}
