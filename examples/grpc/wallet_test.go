@@ -18,10 +18,7 @@ import (
 )
 
 func TestWithdraw(t *testing.T) {
-	proxy := pgtest.NewProxy(t, pgtest.URL(t))
-	pool := pgtest.Connect(t, proxy.URL)
-	_, err := pool.Exec(t.Context(), idem.Schema+wallet.Schema+`; INSERT INTO wallets VALUES ('m1', 1000)`)
-	must(t, err)
+	pool, proxy := pgtest.ProxiedPool(t, idem.Schema, wallet.Schema, `INSERT INTO wallets VALUES ('m1', 1000)`)
 	service, err := wallet.NewServer(pool, func(context.Context) string { return "m1" })
 	must(t, err)
 	client := serve(t, service)

@@ -6,9 +6,6 @@ package pgtest
 import (
 	"context"
 	"crypto/rand"
-	"fmt"
-	"net"
-	"net/url"
 	"os"
 	"strings"
 	"sync"
@@ -45,7 +42,19 @@ func URL(t testing.TB) string {
 // Pool is a pool on a new database, in which the given SQL has been run.
 func Pool(t testing.TB, setup ...string) *pgxpool.Pool {
 	t.Helper()
-	pool := Connect(t, URL(t))
+	return prepared(t, URL(t), setup)
+}
+
+// ProxiedPool is like [Pool], with a [Proxy] between the pool and its database.
+func ProxiedPool(t testing.TB, setup ...string) (*pgxpool.Pool, *Proxy) {
+	t.Helper()
+	proxy := NewProxy(t, URL(t))
+	return prepared(t, proxy.URL, setup), proxy
+}
+
+func prepared(t testing.TB, databaseURL string, setup []string) *pgxpool.Pool {
+	t.Helper()
+	pool := Connect(t, databaseURL)
 	for _, sql := range setup {
 		_, err := pool.Exec(t.Context(), sql)
 		check(t, err)
@@ -84,36 +93,6 @@ func execOnce(serverURL, sql string) error {
 	defer func() { _ = conn.Close(ctx) }()
 	_, err = conn.Exec(ctx, sql)
 	return err
-}
-
-func parseURL(t testing.TB, databaseURL string) *url.URL {
-	t.Helper()
-	parsed, err := url.Parse(databaseURL)
-	if err != nil || !strings.HasPrefix(parsed.Scheme, "postgres") {
-		t.Fatal("pgtest: DATABASE_URL must have the form postgres://user:password@host:port/database")
-	}
-	return parsed
-}
-
-// loopbackURL is without TLS, so that a Proxy can read the traffic.
-func loopbackURL(user, password string, port int, database string) string {
-	return fmt.Sprintf("postgres://%s@127.0.0.1:%d/%s?sslmode=disable", url.UserPassword(user, password), port, database)
-}
-
-func listen() (net.Listener, int, error) {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		return nil, 0, err
-	}
-	return listener, listener.Addr().(*net.TCPAddr).Port, nil
-}
-
-func freePort() (int, error) {
-	listener, port, err := listen()
-	if err != nil {
-		return 0, err
-	}
-	return port, listener.Close()
 }
 
 func check(t testing.TB, err error) {

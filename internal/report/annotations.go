@@ -17,14 +17,15 @@ var (
 func (r Findings) writeAnnotations(w io.Writer) error {
 	var out strings.Builder
 	for _, finding := range mapped(r.Findings, r.repository().finding) {
-		message := strings.Join(append([]string{oneLine(headline(finding))}, details(finding)...), "\n")
-		out.WriteString(annotation(string(finding.Severity), finding.Position, finding.Check, message))
+		out.WriteString(annotation(finding))
 	}
 	_, err := io.WriteString(w, out.String())
 	return err
 }
 
-func annotation(level string, at result.Position, title, message string) string {
+func annotation(finding result.Finding) string {
+	at := finding.Position
+	message := strings.Join(append([]string{oneLine(headline(finding))}, details(finding)...), "\n")
 	properties := "file=" + annotationProperty.Replace(at.File)
 	if at.Line > 0 {
 		properties += fmt.Sprintf(",line=%d", at.Line)
@@ -33,5 +34,5 @@ func annotation(level string, at result.Position, title, message string) string 
 		properties += fmt.Sprintf(",col=%d", at.Column)
 	}
 	return fmt.Sprintf("::%s %s,title=%s::%s\n",
-		level, properties, annotationProperty.Replace("idemlint "+title), annotationData.Replace(message))
+		finding.Severity, properties, annotationProperty.Replace("idemlint "+finding.Check), annotationData.Replace(message))
 }

@@ -10,9 +10,7 @@ import (
 var pageFiles embed.FS
 
 func (d auditDocument) writeHTML(w io.Writer) error {
-	page, err := template.New("audit.html").Funcs(template.FuncMap{
-		"line": line, "gapLine": gapLine, "standing": standing, "guardFacts": guardFacts,
-	}).ParseFS(pageFiles, "page/*")
+	page, err := template.New("audit.html").Funcs(templateFuncs).ParseFS(pageFiles, "page/*")
 	if err != nil {
 		return err
 	}

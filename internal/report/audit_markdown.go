@@ -10,9 +10,7 @@ import (
 //go:embed audit.md.tmpl
 var markdownSource string
 
-var markdownPage = template.Must(template.New("audit").Funcs(template.FuncMap{
-	"text": markdownText, "line": line, "gapLine": gapLine, "standing": standing, "guardFacts": guardFacts,
-}).Parse(markdownSource))
+var markdownPage = template.Must(template.New("audit").Funcs(templateFuncs).Funcs(template.FuncMap{"text": markdownText}).Parse(markdownSource))
 
 var (
 	markdownSyntax = regexp.MustCompile("[\\\\`*_\\[\\]<>|&~$!#]")

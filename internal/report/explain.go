@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"io"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/idemlint/idemlint/internal/result"
 )
@@ -22,13 +21,4 @@ func ListChecks(w io.Writer, checks []result.Check) error {
 		fmt.Fprintf(&rows, "%s\t%s\t%s\n", check.Name, check.Severity, check.Summary)
 	}
 	return writeColumns(w, rows.String())
-}
-
-// writeColumns aligns the tab-separated cells of neighbouring rows.
-func writeColumns(w io.Writer, rows string) error {
-	columns := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	if _, err := io.WriteString(columns, rows); err != nil {
-		return err
-	}
-	return columns.Flush()
 }

@@ -3,7 +3,6 @@ package report
 import (
 	"io"
 	"strings"
-	"unicode"
 
 	"github.com/idemlint/idemlint/internal/result"
 )
@@ -87,11 +86,4 @@ func details(finding result.Finding) []string {
 		label = "     "
 	}
 	return lines
-}
-
-// oneLine keeps text from the analysed code from starting a line of its own or driving the terminal.
-func oneLine(text string) string {
-	return strings.Join(strings.FieldsFunc(text, func(r rune) bool {
-		return r == ' ' || unicode.IsControl(r) || unicode.In(r, unicode.Zl, unicode.Zp, unicode.Bidi_Control)
-	}), " ")
 }

@@ -40,3 +40,12 @@ func writeJSON[Document any](w io.Writer, document Document) error {
 func unknownFormat(format Format) error {
 	return fmt.Errorf("this report has no format %q", format)
 }
+
+// mapped never returns nil, which JSON would print as null.
+func mapped[From, To any](list []From, convert func(From) To) []To {
+	converted := make([]To, len(list))
+	for i, item := range list {
+		converted[i] = convert(item)
+	}
+	return converted
+}

@@ -53,14 +53,6 @@ func (b base) operation(operation result.Operation) result.Operation {
 	return operation
 }
 
-func mapped[From, To any](list []From, convert func(From) To) []To {
-	converted := make([]To, len(list))
-	for i, item := range list {
-		converted[i] = convert(item)
-	}
-	return converted
-}
-
 // place writes file:line:column, without the parts that are not known.
 func place(at result.Position) string {
 	switch {

@@ -146,7 +146,7 @@ func (r Findings) sarifNotification(gap result.Unanalysed) sarifNotification {
 	return sarifNotification{
 		Level:     "note",
 		Message:   sarifText{Text: "not analysed: " + sarifEscapes.Replace(gap.Reason)},
-		Locations: []sarifLocation{r.sarifLocation(result.Position{File: gap.File, Line: gap.Line})},
+		Locations: []sarifLocation{r.sarifLocation(gap.Position())},
 	}
 }
 

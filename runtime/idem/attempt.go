@@ -3,7 +3,6 @@ package idem
 import (
 	"context"
 	"math/rand/v2"
-	"strconv"
 	"strings"
 	"time"
 
@@ -66,6 +65,7 @@ SET state = excluded.state, run = excluded.run, fingerprint = excluded.fingerpri
     open_since = CASE WHEN $11::boolean THEN coalesce(k.open_since, now()) END
 WHERE k.run IN ($12::bigint, $13::bigint) AND k.state NOT IN ('done', 'rejected', 'archived')`
 
+// args are the first six of claimSQL and settleSQL, and then more.
 func (a *attempt) args(more ...any) []any {
 	return append([]any{a.id.String(), a.operation, a.key.Scope, a.key.ID, a.fingerprint, a.run}, more...)
 }
@@ -122,17 +122,7 @@ func (a *attempt) failure(state State, cause error) record {
 	return result
 }
 
+// exhausted reports whether the key has failed both often enough and long enough to be given up.
 func (g *Guard) exhausted(r record) bool {
 	return r.attempts >= g.config.MaxAttempts && time.Since(r.openSince) >= g.config.DeadAfter
-}
-
-// detach gives the guard's closing statements a time limit of their own:
-// cancelling a COMMIT would turn a known outcome into an unknown one.
-func detach(ctx context.Context) (context.Context, context.CancelFunc) {
-	return context.WithTimeout(context.WithoutCancel(ctx), 10*time.Second)
-}
-
-// milliseconds is d as PostgreSQL reads it, in a setting or an interval.
-func milliseconds(d time.Duration) string {
-	return strconv.FormatInt(d.Milliseconds(), 10) + "ms"
 }

@@ -44,6 +44,9 @@ func Call[Req, Res any](ctx context.Context, g *Guard, operation string, key Key
 // A claim that a server crash could take back would let the work run twice.
 const durableSQL = `SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') = 'off'`
 
+var errNotStored = errors.New("the work ended, but its outcome was not stored")
+
+// A callRunner is the work of [Call], with its outcome encoded.
 type callRunner func(context.Context) ([]byte, error)
 
 func (callRunner) claim(ctx context.Context, a *attempt) (won bool, seen record, err error) {
@@ -74,7 +77,7 @@ func (work callRunner) run(ctx context.Context, a *attempt) (result record, err 
 		written, storeErr := a.settle(ctx, result, a.run)
 		if !written && result.state.isFinal() {
 			// Only a stored answer is sure to agree with the duplicates'.
-			result, err = record{}, mark(ErrUnknown, errors.Join(errors.New("the work ended, but its outcome was not stored"), storeErr))
+			result, err = record{}, mark(ErrUnknown, errors.Join(errNotStored, storeErr))
 		}
 	}()
 
@@ -96,8 +99,9 @@ func (work callRunner) run(ctx context.Context, a *attempt) (result record, err 
 
 // within runs the work inside the lease, and a resend inside the window too.
 func (work callRunner) within(ctx context.Context, a *attempt) ([]byte, error) {
-	if closes := a.prior.claimedAt.Add(a.window); a.prior.state == Unknown && closes.Before(a.deadline) {
-		a.deadline = closes
+	windowEnd := a.prior.claimedAt.Add(a.window)
+	if a.prior.state == Unknown && windowEnd.Before(a.deadline) {
+		a.deadline = windowEnd
 	}
 	ctx, cancel := a.workContext(ctx)
 	defer cancel()

@@ -3,11 +3,7 @@ package idem_test
 import (
 	"context"
 	"errors"
-	"regexp"
-	"testing"
 	"time"
-
-	"github.com/jackc/pgx/v5"
 
 	"github.com/idemlint/idemlint/runtime/idem"
 )
@@ -72,7 +68,7 @@ var callScenarios = scenarios{
 	"Call frees a key that was never sent, up to the cap": func(f fixture) {
 		f = f.with(idem.Config{MaxAttempts: 2, DeadAfter: -1})
 		f.wantErr(f.call(notSent(context.Canceled)), idem.ErrTryLater)
-		f.wantListed(idem.Failing, notListed)
+		f.wantNotListed(idem.Failing)
 		f.wantErr(f.call(notSent(errBoom)), errBoom)
 		f.wantErr(f.call(notSent(errBoom)), errBoom)
 		f.wantErr(f.call(f.send(nil)), idem.ErrDead)
@@ -134,31 +130,4 @@ var callScenarios = scenarios{
 		f.wantListed(idem.Unknown, 2)
 		f.wantEffects(2)
 	},
-}
-
-func TestProviderKey(t *testing.T) {
-	f := newFixture(t)
-	keyFor := func(f fixture, step string) (key string) {
-		f.wantErr(f.do(func(ctx context.Context, _ pgx.Tx, _ payout) (receipt, error) {
-			key = idem.ProviderKey(ctx, step)
-			return receipt{}, errBoom
-		}), errBoom)
-		return key
-	}
-	key := keyFor(f, "charge")
-	if !regexp.MustCompile(`^[0-9a-f]{8}-[0-9a-f]{4}-4[0-9a-f]{3}-[89ab][0-9a-f]{3}-[0-9a-f]{12}$`).MatchString(key) {
-		t.Errorf("%q is not a UUID", key)
-	}
-	if retried := keyFor(f.with(idem.Config{}), "charge"); retried != key {
-		t.Errorf("a retry got %s after %s", retried, key)
-	}
-	if keyFor(f, "capture") == key || keyFor(f.withID("other"), "charge") == key {
-		t.Error("another step or key shares the provider key")
-	}
-	defer func() {
-		if recover() == nil {
-			t.Error("ProviderKey made up a key outside guarded work")
-		}
-	}()
-	idem.ProviderKey(t.Context(), "charge")
 }

@@ -39,6 +39,7 @@ const (
 
 var errWorkEndedTx = errors.New("the work ended the guard's transaction with its own COMMIT or ROLLBACK")
 
+// A txRunner holds one connection from the claim of [Do] to its commit.
 type txRunner struct {
 	work func(context.Context, pgx.Tx) ([]byte, error)
 	conn *pgxpool.Conn
@@ -144,6 +145,7 @@ func (r *txRunner) runWork(ctx context.Context, a *attempt) ([]byte, error) {
 	return outcome, r.loan.misuse()
 }
 
+// A lostCommitError is a COMMIT that got no answer, and may have succeeded.
 type lostCommitError struct{ error }
 
 func (e lostCommitError) Unwrap() error { return e.error }
@@ -217,7 +219,8 @@ func (r *txRunner) release(ctx context.Context) {
 	}
 	// Rollback also closes pgx's own Tx, which is worth a round trip after a
 	// commit only if the work can still reach it.
-	if r.status() != txIdle || r.loan != nil && r.loan.exposed {
+	exposed := r.loan != nil && r.loan.exposed
+	if r.status() != txIdle || exposed {
 		ctx, cancel := detach(ctx)
 		_ = r.tx.Rollback(ctx) // on failure pgx closes the connection, to the same effect
 		cancel()

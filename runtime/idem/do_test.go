@@ -51,9 +51,7 @@ var doScenarios = scenarios{
 					a := f.withID(fmt.Sprint(round)).with(longWait).do(f.pay)
 					return a.receipt, a.err
 				},
-				Effects: func(context.Context) (int, error) {
-					return pgtest.Count(f, f.pool, `SELECT count(*) FROM ledger WHERE scope = $1`, f.key.Scope), nil
-				},
+				Effects: func(context.Context) (int, error) { return f.effects(), nil },
 			})
 		}
 	},
@@ -110,7 +108,7 @@ var doScenarios = scenarios{
 		corrected := f.withAmount(7)
 		first := f.wantFirst(corrected.do(f.pay))
 		f.wantReplay(corrected.do(f.pay), first)
-		f.wantListed(idem.Failing, notListed)
+		f.wantNotListed(idem.Failing)
 		f.wantEffects(1)
 	},
 	"try later is rolled back and not counted": func(f fixture) {
@@ -121,7 +119,7 @@ var doScenarios = scenarios{
 		defer cancel()
 		f.wantErr(f.doIn(ctx, f.payThen(func(context.Context, pgx.Tx) error { cancel(); return nil })), context.Canceled)
 		f.wantErr(f.doIn(ctx, f.pay), idem.ErrTryLater)
-		f.wantListed(idem.Failing, notListed)
+		f.wantNotListed(idem.Failing)
 		f.wantEffects(0)
 		f.wantFirst(f.do(f.pay))
 	},
@@ -183,52 +181,6 @@ var doScenarios = scenarios{
 	},
 }
 
-func TestKeysAreChecked(t *testing.T) {
-	f := newFixture(t)
-	for key, want := range map[idem.Key]error{
-		{Scope: "s"}: idem.ErrNoKey,
-		{ID: "k"}:    idem.ErrNoScope,
-		{Scope: "s", ID: strings.Repeat("k", 256)}: idem.ErrBadKey,
-		{Scope: "s", ID: "\xff"}:                   idem.ErrBadKey,
-		{Scope: "s", ID: "a\x00b"}:                 idem.ErrBadKey,
-		{Scope: "s\x00", ID: "k"}:                  nil,
-	} {
-		f.key = key
-		f.wantErr(f.do(f.pay), want)
-		f.wantErr(f.call(f.send(nil)), want)
-	}
-	if rows := pgtest.Count(t, f.pool, `SELECT count(*) FROM ledger`); rows != 0 {
-		t.Fatalf("%d effects", rows)
-	}
-}
-
-func TestOperationScopeAndIDEachMakeANewKey(t *testing.T) {
-	f := newFixture(t)
-	for _, names := range [][3]string{
-		{"a", "bc", "d"}, {"ab", "c", "d"}, {"a", "b", "cd"}, {"x", "bc", "d"}, {"a", "x", "d"},
-		{"a", idem.Global, strings.Repeat("k", 255)}, {"a", idem.Global, `ключ '"\`},
-	} {
-		var a answer
-		a.receipt, a.replayed, a.err = idem.Do(t.Context(), f.guard, names[0], idem.Key{Scope: names[1], ID: names[2]}, f.request, f.pay)
-		f.wantFirst(a)
-	}
-}
-
-func TestConfigIsChecked(t *testing.T) {
-	pool := new(pgxpool.Pool)
-	for _, config := range []idem.Config{
-		{Lease: -1}, {Lease: 30 * 24 * time.Hour}, {MaxAttempts: -1}, {ArchiveAfter: -1}, {ExpireAfter: -1},
-		{Isolation: "snapshot"}, {AlarmAt: idem.Thresholds{Dead: -1}},
-	} {
-		if _, err := idem.New(pool, config); err == nil {
-			t.Errorf("%+v was accepted", config)
-		}
-	}
-	if _, err := idem.New(nil, idem.Config{}); err == nil {
-		t.Error("a nil pool was accepted")
-	}
-}
-
 // PgBouncer answers for a lost server with an error of its own, which must not
 // be taken for PostgreSQL refusing the commit.
 func TestCommitLostBehindPgBouncer(t *testing.T) {
@@ -251,7 +203,20 @@ func TestWriteSkewUnderSerializableIsTryLater(t *testing.T) {
 	})
 	f.wantFirst(f.withID("other").do(f.payThen(read)))
 	f.wantErr(finish(), idem.ErrTryLater)
-	f.wantListed(idem.Failing, notListed)
+	f.wantNotListed(idem.Failing)
 	f.wantFirst(f.do(f.pay))
 	f.wantEffects(2)
+}
+
+func TestAnUnstorableOutcomeIsRolledBack(t *testing.T) {
+	type private struct{ entry int64 }
+	f := newFixture(t)
+	_, _, err := idem.Do(t.Context(), f.guard, "payout", f.key, f.request, func(ctx context.Context, tx pgx.Tx, req payout) (private, error) {
+		r, err := f.pay(ctx, tx, req)
+		return private{r.Entry}, err
+	})
+	if err == nil || !strings.Contains(err.Error(), "field entry") {
+		t.Errorf("got %v", err)
+	}
+	f.wantEffects(0)
 }

@@ -202,9 +202,13 @@ func (f fixture) wantRejection(a answer, replayed bool) {
 	}
 }
 
+func (f fixture) effects() int {
+	return pgtest.Count(f, f.pool, `SELECT count(*) FROM ledger WHERE scope = $1`, f.key.Scope)
+}
+
 func (f fixture) wantEffects(want int) {
 	f.Helper()
-	if got := pgtest.Count(f, f.pool, `SELECT count(*) FROM ledger WHERE scope = $1`, f.key.Scope); got != want {
+	if got := f.effects(); got != want {
 		f.Fatalf("%d effects, want %d", got, want)
 	}
 }
@@ -218,15 +222,19 @@ func (f fixture) listed(state idem.State) (idem.Entry, bool) {
 	return idem.Entry{}, false
 }
 
-// wantListed wants the key not to be listed if attempts is negative.
 func (f fixture) wantListed(state idem.State, attempts int) {
 	f.Helper()
-	if entry, ok := f.listed(state); ok != (attempts >= 0) || ok && entry.Attempts != attempts {
+	if entry, ok := f.listed(state); !ok || entry.Attempts != attempts {
 		f.Fatalf("listed as %s: %v, %+v; want %d attempts", state, ok, entry, attempts)
 	}
 }
 
-const notListed = -1
+func (f fixture) wantNotListed(state idem.State) {
+	f.Helper()
+	if entry, ok := f.listed(state); ok {
+		f.Fatalf("listed as %s: %+v", state, entry)
+	}
+}
 
 func (f fixture) wantPanic(run func()) {
 	f.Helper()

@@ -110,16 +110,3 @@ func (a *attempt) contend(ctx context.Context, r runner, f *flight, giveUp time.
 
 // matches reports whether r was written for the same request as a's.
 func (a *attempt) matches(r record) bool { return bytes.Equal(r.fingerprint, a.fingerprint) }
-
-const firstPause = 4 * time.Millisecond
-
-func nextPause(pause time.Duration) time.Duration { return min(2*pause, 200*time.Millisecond) }
-
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(d):
-		return nil
-	}
-}

@@ -1,14 +1,12 @@
 package idem
 
 import (
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"time"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgconn"
 )
 
 // State is where a key stands.
@@ -80,26 +78,4 @@ func queueLookUp(batch *pgx.Batch, id rowID, seen *record) {
 		seen.claimedAt, seen.openSince = asked.Add(-claimedFor), asked.Add(-openFor)
 		return err
 	})
-}
-
-func countRows(query *pgx.QueuedQuery, rows *int64) {
-	query.Exec(func(tag pgconn.CommandTag) error {
-		*rows = tag.RowsAffected()
-		return nil
-	})
-}
-
-// beginReadCommitted is for the guard's own transactions, which a stricter default
-// on the server would only make fail.
-const beginReadCommitted = "BEGIN ISOLATION LEVEL READ COMMITTED"
-
-// exec runs one statement in a transaction of its own and counts its rows.
-// COMMIT travels with it, so a process that freezes leaves no lock behind.
-func (g *Guard) exec(ctx context.Context, sql string, args ...any) (rows int64, err error) {
-	batch := new(pgx.Batch)
-	batch.Queue(beginReadCommitted)
-	countRows(batch.Queue(sql, args...), &rows)
-	batch.Queue("COMMIT")
-	err = g.pool.SendBatch(ctx, batch).Close()
-	return rows, err
 }

@@ -1,16 +1,13 @@
 package idem_test
 
 import (
-	"context"
 	"strings"
 	"sync"
 	"testing"
 
-	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/idemlint/idemlint/internal/pgtest"
-	"github.com/idemlint/idemlint/runtime/idem"
 )
 
 func TestMigrateFromManyInstances(t *testing.T) {
@@ -44,17 +41,4 @@ func TestMigrateRefusesANewerFormat(t *testing.T) {
 	if err := f.guard.Migrate(t.Context()); err == nil || !strings.Contains(err.Error(), "format 1000") {
 		t.Errorf("got %v", err)
 	}
-}
-
-func TestAnUnstorableOutcomeIsRolledBack(t *testing.T) {
-	type private struct{ entry int64 }
-	f := newFixture(t)
-	_, _, err := idem.Do(t.Context(), f.guard, "payout", f.key, f.request, func(ctx context.Context, tx pgx.Tx, req payout) (private, error) {
-		r, err := f.pay(ctx, tx, req)
-		return private{r.Entry}, err
-	})
-	if err == nil || !strings.Contains(err.Error(), "field entry") {
-		t.Errorf("got %v", err)
-	}
-	f.wantEffects(0)
 }

@@ -35,11 +35,9 @@ type service struct {
 }
 
 func newService(t *testing.T, config idem.Config, options ...idemhttp.Option) service {
-	s := service{T: t, proxy: pgtest.NewProxy(t, pgtest.URL(t)), options: options}
-	s.pool = pgtest.Connect(t, s.proxy.URL)
-	_, err := s.pool.Exec(t.Context(), idem.Schema+`CREATE TABLE ledger (body bytea)`)
-	s.must(err)
-	s.guard, err = idem.New(s.pool, config)
+	pool, proxy := pgtest.ProxiedPool(t, idem.Schema, `CREATE TABLE ledger (body bytea)`)
+	guard, err := idem.New(pool, config)
+	s := service{T: t, pool: pool, proxy: proxy, guard: guard, options: options}
 	s.must(err)
 	return s
 }
@@ -98,10 +96,11 @@ func (s service) wantProblem(w *httptest.ResponseRecorder, status int, code stri
 		Status              int
 		Title, Code, Detail string
 	}
-	err := json.Unmarshal(w.Body.Bytes(), &problem)
-	retry := code == "in_flight" || code == "outcome_unknown" || code == "try_later"
-	if err != nil || w.Code != status || problem.Status != status || problem.Code != code || problem.Title == "" || problem.Detail == "" ||
-		w.Header().Get("Content-Type") != "application/problem+json" || (w.Header().Get("Retry-After") != "") != retry {
+	s.must(json.Unmarshal(w.Body.Bytes(), &problem))
+	wantRetry := code == "in_flight" || code == "outcome_unknown" || code == "try_later"
+	rightBody := problem.Status == status && problem.Code == code && problem.Title != "" && problem.Detail != ""
+	rightHeaders := w.Header().Get("Content-Type") == "application/problem+json" && (w.Header().Get("Retry-After") != "") == wantRetry
+	if w.Code != status || !rightBody || !rightHeaders {
 		s.Fatalf("got %d %q %v, want the problem %d %s", w.Code, w.Body, w.Header(), status, code)
 	}
 }

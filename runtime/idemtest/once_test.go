@@ -72,7 +72,7 @@ func TestTellsAGuardFromReadDecideActRecord(t *testing.T) {
 	racyFailed, guardedFailed := caught(racy), caught(guarded)
 	t.Logf("of %d rounds, the racy guard failed %d and idemhttp %d", rounds, racyFailed, guardedFailed)
 	if racyFailed == 0 || guardedFailed != 0 {
-		t.Fail()
+		t.Error("want the racy guard to fail some rounds, and idemhttp none")
 	}
 }
 

@@ -9,11 +9,7 @@ import (
 )
 
 func TestVerdicts(t *testing.T) {
-	proxy := pgtest.NewProxy(t, pgtest.URL(t))
-	pool := pgtest.Connect(t, proxy.URL)
-	if _, err := pool.Exec(t.Context(), idem.Schema+consumer.Schema+`; INSERT INTO wallets VALUES ('open', 0, false), ('shut', 0, true)`); err != nil {
-		t.Fatal(err)
-	}
+	pool, proxy := pgtest.ProxiedPool(t, idem.Schema, consumer.Schema, `INSERT INTO wallets VALUES ('open', 0, false), ('shut', 0, true)`)
 	guard, err := idem.New(pool, idem.Config{MaxAttempts: 2, DeadAfter: -1})
 	if err != nil {
 		t.Fatal(err)
