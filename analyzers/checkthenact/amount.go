@@ -140,10 +140,15 @@ func (p pair) arithmeticFix(set flow.Assignment) string {
 	return fmt.Sprintf("do the sum and its test in one statement: "+update+" AND "+limit+",\nand go on only if the row count is 1; "+orLock, p.write.Table, set.Column)
 }
 
+// isLimitOfSum also takes the test of whether anything is left, once the sum is taken off.
+func isLimitOfSum(a *flow.Atom) bool {
+	return isComparison(a) || a.Relation == flow.Equals && a.Right.IsZero() && a.Left.Kind == flow.Binary
+}
+
 // checkSum judges a row that is added to a sum which was tested.
 func (p pair) checkSum() {
 	addsToSum := race.Matches(p.read, p.write)
-	tested := func(p pair) bool { return p.read.Sums && p.Demand(p.read, p.path).Bounds(flow.SumColumn, isComparison) }
+	tested := func(p pair) bool { return p.read.Sums && p.Demand(p.read, p.path).Bounds(flow.SumColumn, isLimitOfSum) }
 	if !addsToSum || !tested(p) || p.isRepeated(func(again pair) bool { return tested(again) && race.Matches(again.read, again.write) }) || p.isSerialised() {
 		return
 	}

@@ -2,8 +2,11 @@ package checkthenact
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
+	"github.com/idemlint/idemlint/internal/cond"
+	"github.com/idemlint/idemlint/internal/flow"
 	"github.com/idemlint/idemlint/internal/race"
 	"github.com/idemlint/idemlint/internal/result"
 	"github.com/idemlint/idemlint/internal/schema"
@@ -38,6 +41,9 @@ func (p pair) isHandled() bool {
 	if loser.Succeeds && p.Escalates(p.write, frame, lost) && !p.SinglesOut(p.write) {
 		loser.Succeeds = false
 	}
+	if !loser.Seen && p.write.Schema != nil && p.leavesLoserUnserved(frame, lost) {
+		return false
+	}
 	if !loser.Seen && p.write.Schema != nil || loser.Seen && loser.Succeeds {
 		return true
 	}
@@ -46,6 +52,16 @@ func (p pair) isHandled() bool {
 		return false
 	}
 	return loser.Same(found) || p.SinglesOut(p.write)
+}
+
+// leavesLoserUnserved reports whether a function that returns no error goes on to send something, both for those who
+// find the row and for the one who inserts it, but not for the loser.
+func (p pair) leavesLoserUnserved(frame *flow.Frame, lost cond.Cond) bool {
+	found, won := p.And(p.Reached(p.read), p.read.Missed.Not()), p.And(p.path, p.write.Missed.Not())
+	return slices.ContainsFunc(p.Effects, func(e *flow.Event) bool {
+		reached := p.Reached(e)
+		return e.Verb == flow.Send && e.Seq > p.write.Seq && e.Frame.Within(frame) && p.Meets(found, reached) && p.Meets(won, reached) && !p.Meets(lost, reached)
+	})
 }
 
 // isRunAgain reports whether the loser simply tries again, and then finds the row.

@@ -167,3 +167,11 @@ func (p pair) early(effects []*flow.Event) *flow.Event {
 	}
 	return nil
 }
+
+// isTrippedBy reports whether the write answers a failure of e, as a circuit breaker does, and so records no work.
+func (p pair) isTrippedBy(e *flow.Event) bool {
+	if e.Verb != flow.Send || e.Seq > p.write.Seq {
+		return false
+	}
+	return !p.Implies(p.Failing(p.And(e.Path, p.write.Path), e), p.Reached(p.write))
+}

@@ -79,6 +79,8 @@ func (p pair) check() {
 		p.checkInsert()
 	case p.read.Verb == flow.Read && (p.write.Verb != flow.Insert || p.write.Conflict == flow.Overwrite) && race.SameRow(p.read, p.write) && p.Meets(p.path, p.read.Missed.Not()):
 		p.checkUpdate()
+	case p.read.Verb == flow.Read && p.OnlyIfMissed(p.path, p.read):
+		p.checkArrival()
 	}
 }
 
@@ -168,17 +170,8 @@ func (p pair) finding(check string, columns ...string) model.Finding {
 		subject += "(" + strings.Join(columns, ", ") + ")"
 	}
 	f := p.Model.NewFinding(check, p.write.Toward(p.read.Place), subject)
-	f.Key, f.Rank = p.storeKey(), slices.Index(ranks, check)
+	f.Key, f.Rank = p.write.Table, slices.Index(ranks, check)
 	return f
-}
-
-// storeKey names what the write goes to, alike for the tables and maps that several back ends keep one thing in.
-func (p pair) storeKey() string {
-	name := p.write.Table
-	if p.write.Store == flow.Memory {
-		name = name[strings.LastIndexByte(name, '.')+1:]
-	}
-	return strings.TrimSuffix(strings.ToLower(strings.ReplaceAll(name, "_", "")), "s")
 }
 
 // fault names the code that is wrong: the read, its tests of the column, the write and the effect.

@@ -35,7 +35,7 @@ func nearestIndex(table *schema.Table, columns []string) result.Note {
 
 // wholeKey returns the tests by which the look-up tells one row from another.
 func (p pair) wholeKey() []flow.Test {
-	keys := slices.Concat(race.Keys(p.read), race.LookedUp(p.read, p.write))
+	keys := slices.DeleteFunc(slices.Concat(race.Keys(p.read), race.LookedUp(p.read, p.write)), race.IsOfJoinedRow)
 	if len(keys) == 0 {
 		keys = p.read.Tests
 	}

@@ -12,12 +12,18 @@ import (
 // One-time tokens and codes: to use one twice is harm enough, with no other effect.
 
 var (
-	secretName = regexp.MustCompile(`token|code|secret|nonce|otp|digest|challenge|ticket|voucher|invit|magic|verif|reset|saml|authn|oauth`)
-	notSecret  = regexp.MustCompile(`_id$|^(name|email|currency|country|zip|postal|product|plan|lang|locale|asset|slug|status|error|client)`)
+	secretName = regexp.MustCompile(`token|code|secret|nonce|otp|(^|_)otts?($|_)|digest|challenge|ticket|voucher|invit|magic|verif|reset|saml|authn|oauth`)
+	// oneTime matches the secrets that are never kept for a second use, as a session's token is.
+	oneTime   = regexp.MustCompile(`nonce|otp|(^|_)otts?($|_)|challenge`)
+	notSecret = regexp.MustCompile(`_id$|^(name|email|currency|country|zip|postal|product|plan|lang|locale|asset|slug|status|error|client)`)
 )
 
 func namesSecret(column string) bool {
 	return secretName.MatchString(column) && !notSecret.MatchString(column)
+}
+
+func mintsSecret(set flow.Assignment) bool {
+	return namesSecret(set.Column) && race.IsRenewal(set.Value)
 }
 
 // spendsSecret reports whether the request had to bring a secret to get at the row that the write uses up.
@@ -69,7 +75,7 @@ func (p pair) grantsLoser(repeats bool) bool {
 		return false
 	}
 	bought := slices.DeleteFunc(slices.Clone(p.Events[p.read.Seq+1:]), func(e *flow.Event) bool { return !p.isBought(e) })
-	if len(bought) > 0 && bought[0].Verb == flow.Insert && bought[0].Conflict == flow.Refuse && p.isOwnClaim(bought[0]) {
+	if len(bought) > 0 && p.refusesLoser(bought[0]) {
 		return false
 	}
 	if slices.ContainsFunc(bought, func(e *flow.Event) bool { return !setsOnlyFlags(e) }) {
@@ -82,10 +88,15 @@ func (p pair) grantsLoser(repeats bool) bool {
 		return false
 	}
 	// A call that only verifies the secret leaves it to its caller to say what that buys.
-	if len(bought) == 0 && p.matchesSecret() && secretName.MatchString(p.read.Table) && !p.heedsCount() && p.isNeeded(frame) {
+	if len(bought) == 0 && p.isOneTime() && !p.heedsCount() && p.isNeeded(frame) {
 		return true
 	}
 	return depth(p.read, frame) <= maxGetterDepth && p.handsBack(frame)
+}
+
+func (p pair) isOneTime() bool {
+	names := append(race.Columns(race.OwnKeys(p.read)), p.read.Table)
+	return p.matchesSecret() && secretName.MatchString(p.read.Table) || p.read.Store == flow.Database && slices.ContainsFunc(names, oneTime.MatchString)
 }
 
 // isNeeded reports whether the call does not succeed unless the read finds the secret.
@@ -102,6 +113,11 @@ func (p pair) isBought(e *flow.Event) bool {
 	writes := (e.Verb == flow.Insert || e.Verb == flow.Update) && e.Store == flow.Database && !e.IsLog()
 	opensSession := e.Verb == flow.Insert && e.Store == flow.Redis && e.Conflict == flow.Overwrite && e.Key.Has(flow.FromRandom)
 	return (writes || opensSession) && !race.SameTable(e, p.read) && p.Meets(p.path, p.Kept(e)) && p.OnlyIfFound(p.Together(p.read, e), p.read)
+}
+
+// refusesLoser reports whether every run makes the insert, and a unique key fails the second.
+func (p pair) refusesLoser(e *flow.Event) bool {
+	return e.Verb == flow.Insert && e.Conflict == flow.Refuse && (e.Seq < p.write.Seq || p.Implies(p.path, p.Reached(e))) && p.isOwnClaim(e)
 }
 
 // setsOnlyFlags reports whether the write leaves the same row however often it is made, as "verified" does.

@@ -42,6 +42,9 @@ func (p pair) checkState() bool {
 	effects := p.dependents(func(e *flow.Event) bool {
 		return p.Demand(p.read, p.Together(p.read, e)).Spent(p.write) != "" && !p.needsRowGone(e)
 	})
+	if slices.ContainsFunc(effects, p.isTrippedBy) {
+		return false
+	}
 	if !secret && p.isRemoval(column) {
 		// To remove a row twice, with what goes with it, is ordinary. To be credited twice for that is not.
 		if effects = slices.DeleteFunc(effects, func(e *flow.Event) bool { return !p.paysForRemoval(e) }); len(effects) == 0 {
@@ -49,39 +52,6 @@ func (p pair) checkState() bool {
 		}
 	}
 	return p.judgeSpending(column, effects, secret)
-}
-
-// checkMove judges a write that replaces an amount which an effect moves elsewhere, and reports whether it is one.
-func (p pair) checkMove() bool {
-	for _, set := range p.write.Sets {
-		if set.Sign != 0 || set.IsCarried() || set.Base(p.write) != nil {
-			continue
-		}
-		moves := func(e *flow.Event) bool { return p.movesColumn(e, set.Column) }
-		if !slices.ContainsFunc(p.Effects, moves) {
-			continue
-		}
-		if effects := p.dependents(moves); len(effects) > 0 || moves(p.write) {
-			return p.isLocked() || p.judgeSpending(set.Column, effects, false)
-		}
-	}
-	return false
-}
-
-// movesColumn reports whether the amount that e pays, adds or takes is worked out from a column of the row that was read.
-func (p pair) movesColumn(e *flow.Event, column string) bool {
-	var amounts []*flow.Value
-	if e.Channel == flow.Payment && flow.IsAmount(column) {
-		amounts = append(amounts, e.Payload)
-	}
-	for _, name := range e.Accumulated() {
-		if set := e.Assigned(name); set != nil {
-			amounts = append(amounts, set.Value)
-		}
-	}
-	return slices.ContainsFunc(flow.Sources(amounts...), func(v *flow.Value) bool {
-		return v.Kind == flow.Column && v.Event == p.read && v.Name == column
-	})
 }
 
 // judgeSpending judges a write after which the effects would not be done again, and reports whether that settles it.
@@ -115,6 +85,8 @@ func (p pair) judgeSpending(column string, effects []*flow.Event, secret bool) b
 		f.Fault, f.Effect = p.fault(column, effects[0]), p.Model.Position(effects[0].Place)
 	case secret && p.grantsLoser(repeats):
 		f.Message = fmt.Sprintf("two requests can both find the one-time secret in %s before either spends it", f.Subject)
+	case !repeats && slices.ContainsFunc(p.write.Changes(), mintsSecret):
+		f.Message = fmt.Sprintf("two requests can both pass the test of %s, and the second overwrites the secret that the first was given", f.Subject)
 	case repeats:
 		return p.heedsCount()
 	case op != nil && op.IsHeld():

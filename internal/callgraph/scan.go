@@ -39,6 +39,8 @@ func mayAssign(instr ssa.Instruction, global *ssa.Global) bool {
 	switch instr := instr.(type) {
 	case *ssa.UnOp:
 		return instr.Op != token.MUL
+	case *ssa.FieldAddr:
+		return !isOnlyRead(instr)
 	case ssa.CallInstruction:
 		call := instr.Common()
 		isReceiver := !call.IsInvoke() && call.Signature().Recv() != nil && call.Args[0] == global
@@ -46,6 +48,16 @@ func mayAssign(instr ssa.Instruction, global *ssa.Global) bool {
 		return isReceiver || StructOf(global.Type()) == nil || named == nil || named.Obj().Pkg() == global.Pkg.Pkg
 	}
 	return true
+}
+
+func isOnlyRead(field *ssa.FieldAddr) bool {
+	return !slices.ContainsFunc(*field.Referrers(), func(use ssa.Instruction) bool {
+		if inner, ok := use.(*ssa.FieldAddr); ok {
+			return !isOnlyRead(inner)
+		}
+		load, ok := use.(*ssa.UnOp)
+		return !ok || load.Op != token.MUL
+	})
 }
 
 func (g *Graph) scanInstruction(f *Func, instr ssa.Instruction) {

@@ -126,7 +126,7 @@ func (m *Machine) global(g *ssa.Global) *Value {
 	case !own && isErrorLike(t):
 		content = Sentinel(name)
 	}
-	c := &cell{id: mix(content.ID, hashText(name)), typ: t, value: content, owner: m.heap, born: cond.True, shared: true}
+	c := &cell{id: hashText("&" + name), typ: t, value: content, owner: m.heap, born: cond.True, shared: true}
 	m.globals[g] = c
 	return c.address()
 }

@@ -13,6 +13,7 @@ var (
 	tally = regexp.MustCompile(`(^|_)(version|revision|rev|attempts?|tries|retries|retry|views?|hits?|visits?|failures?|failed|errors?|requests?|seq|sequence|generation|sort|(sort|display)_order|position|notify|notif\w+|callbacks?|resends?|interval|backoff|delay)(_count|_cnt|_num|_number|_times)?$`)
 	// paidUntil matches the dates that are extended by what was bought.
 	paidUntil = regexp.MustCompile(`expir|until`)
+	moment    = regexp.MustCompile(`_(at|on|date)$`)
 	amount    = regexp.MustCompile(`amount|cents|balance|price|total|(^|_)(m?sats?|fee|credits?|quota|funds)(_|$)`)
 )
 
@@ -84,7 +85,7 @@ func (a *Assignment) Direction(write *Event) int {
 }
 
 func (a *Assignment) arithmetic(write *Event) (base *Event, sign int) {
-	if a.Sign != 0 || !a.Value.Has(FromRow) {
+	if a.Sign != 0 || !a.Value.Has(FromRow) || moment.MatchString(a.Column) && !paidUntil.MatchString(a.Column) {
 		return nil, a.Sign
 	}
 	a.Value.Walk(func(v *Value) bool {

@@ -37,7 +37,7 @@ func (m *Model) Report(f Finding) {
 		f.Severity = m.severities[f.Check]
 	}
 	if f.Key == "" {
-		f.Key = f.Check + " " + f.Subject
+		f.Key = f.defaultKey()
 	}
 	f.Related = slices.DeleteFunc(slices.Clone(f.Related), func(n result.Note) bool { return n.File == "" })
 	m.findings.add(f)
@@ -48,6 +48,8 @@ func (r *Run) Report(f Finding) {
 	model := r.Model
 	r.Then(func() { model.Report(f) })
 }
+
+func (f Finding) defaultKey() string { return f.Check + " " + f.Subject }
 
 type findingKey struct{ file, function, key string }
 
@@ -74,10 +76,7 @@ func (s *findingSet) list() []result.Finding {
 	var list []result.Finding
 	sharing := map[string][]Finding{}
 	for i, f := range s.all {
-		doublesAlike := func(earlier Finding) bool {
-			return earlier.Effect == f.Effect && earlier.File == f.File && earlier.Function == f.Function
-		}
-		if f.Effect.File != "" && slices.ContainsFunc(s.all[:i], doublesAlike) {
+		if slices.ContainsFunc(s.all[:i], f.repeats) {
 			continue
 		}
 		if f.Fault == "" {
@@ -90,6 +89,15 @@ func (s *findingSet) list() []result.Finding {
 		list = append(list, gathered(findings)...)
 	}
 	return list
+}
+
+// repeats reports whether f says no more than an earlier finding: it is about the same effect in the same function,
+// or about the same call with another back end behind it.
+func (f Finding) repeats(earlier Finding) bool {
+	if f.Position == earlier.Position && f.Check == earlier.Check && f.Key != f.defaultKey() {
+		return true
+	}
+	return f.Effect.File != "" && f.Effect == earlier.Effect && f.File == earlier.File && f.Function == earlier.Function
 }
 
 // maxRepeats is in how many functions one fault is reported separately.

@@ -29,8 +29,7 @@ type root struct {
 type schedule struct {
 	*Model
 	entered map[*callgraph.Func]bool
-	// locked holds the functions that were cut short under a lock, or that only such functions call.
-	locked  map[*callgraph.Func]bool
+	seen    circumstances
 	spawned map[uint64]bool
 	served  map[pointKey]int
 	pending []root
@@ -47,7 +46,7 @@ type pointKey struct {
 const maxRegistrations = 2
 
 func (m *Model) followAll(ctx context.Context) error {
-	s := &schedule{Model: m, entered: map[*callgraph.Func]bool{}, locked: map[*callgraph.Func]bool{}, spawned: map[uint64]bool{}, served: map[pointKey]int{}}
+	s := &schedule{Model: m, entered: map[*callgraph.Func]bool{}, seen: circumstances{}, spawned: map[uint64]bool{}, served: map[pointKey]int{}}
 	for _, fn := range m.Graph.Funcs {
 		if fn.Reach&(callgraph.Acts|callgraph.Registers) != 0 && !fn.IsWrapper() && !isGeneric(fn) && !isTestHelper(fn) {
 			s.waiting = append(s.waiting, fn)
@@ -87,10 +86,6 @@ func isTestHelper(fn *callgraph.Func) bool {
 	})
 }
 
-func (s *schedule) isSheltered(fn *callgraph.Func) bool {
-	return len(fn.Callers) > 0 && !slices.ContainsFunc(fn.Callers, func(caller *callgraph.Func) bool { return !s.locked[caller] })
-}
-
 const maxWave = 256
 
 // next returns the next wave: set-up first, then what that registered, then the rest.
@@ -128,7 +123,7 @@ func (s *schedule) uncalled(pick func(*callgraph.Func) bool) []root {
 		switch {
 		case !candidates[fn]:
 		case !isCalled(fn):
-			roots = append(roots, root{fn: fn, setUp: isStart(fn), sheltered: s.isSheltered(fn)})
+			roots = append(roots, root{fn: fn, setUp: isStart(fn) || s.seen.isPartOfStart(fn), sheltered: s.seen.isSheltered(fn)})
 		case fallback == nil || fn.Cost > fallback.Cost:
 			fallback = fn
 		}
@@ -192,11 +187,9 @@ func (s *schedule) follow(r root, seed uint64) []func() {
 		complete = run.Ask(func() { inspector.Inspect(run) }) && complete
 	}
 	run.noteGaps(complete)
-	spawns, locked := run.Spawns, run.cutUnderLock()
+	spawns, seen := run.Spawns, run.circumstances()
 	run.Then(func() {
-		for _, fn := range locked {
-			s.locked[fn] = true
-		}
+		s.seen.add(seen)
 		for _, fn := range entered {
 			s.entered[fn] = true
 		}

@@ -43,9 +43,7 @@ func (m *Model) newRun(r root, seed uint64) *Run {
 func (r *Run) Then(do func()) { r.merges = append(r.merges, do) }
 
 // RunsOnce reports whether e happens only while the program starts.
-func (r *Run) RunsOnce(e *flow.Event) bool {
-	return r.setUp && e.Frame.Thread == nil && e.Poller() == nil
-}
+func (r *Run) RunsOnce(e *flow.Event) bool { return r.when(e.Frame, e.Place) == atStart }
 
 // Serving returns the operation that e is a part of, or nil.
 func (r *Run) Serving(e *flow.Event) *Judged {
@@ -63,18 +61,6 @@ func (m *Model) Position(p flow.Place) result.Position { return m.Program.Positi
 // Note returns a remark about the place, moved out of generated code.
 func (r *Run) Note(p flow.Place, message string) result.Note {
 	return result.Note{Position: r.Model.Position(p.Written()), Message: message}
-}
-
-// cutUnderLock returns the functions that made a call which was not followed, while a lock was held.
-func (r *Run) cutUnderLock() (callers []*callgraph.Func) {
-	r.Ask(func() {
-		for _, e := range r.Events {
-			if e.Verb == flow.Unresolved && e.Store == 0 && e.Frame != nil && (r.Sheltered || r.HoldsLock(e)) {
-				callers = append(callers, e.Frame.Func)
-			}
-		}
-	})
-	return callers
 }
 
 func (r *Run) noteGaps(complete bool) {

@@ -83,7 +83,7 @@ func (d Demand) Spent(write *flow.Event) string {
 func (d Demand) spentBy(write *flow.Event, set flow.Assignment) bool {
 	s := d.study
 	filters := d.filtered && d.read.Tested(set.Column) != nil
-	if !filters && !d.Tests(set.Column) {
+	if set.IsCarried() || !filters && !d.Tests(set.Column) {
 		return false
 	}
 	// A key is cleared on purpose only if nothing else can be written in its place.
@@ -92,7 +92,7 @@ func (d Demand) spentBy(write *flow.Event, set flow.Assignment) bool {
 	}
 	unfixed := d.rewrite(set.Column, func(*flow.Atom) cond.Fate { return cond.Forget })
 	return slices.ContainsFunc(s.AlternativesUnder(s.Reached(write), set.Value), func(alt flow.Alternative) bool {
-		v := alt.Unboxed()
+		v := s.settled(alt)
 		if v.Kind == flow.Column && v.Name == set.Column {
 			return false
 		}
@@ -101,6 +101,16 @@ func (d Demand) spentBy(write *flow.Event, set flow.Assignment) bool {
 		}
 		return d.rewrite(set.Column, func(a *flow.Atom) cond.Fate { return fateAfter(a, v) }) != unfixed && !d.survives(write)
 	})
+}
+
+// settled returns the alternative's value, or true if it is an answer that its path has tested to be so.
+func (s *Study) settled(alt flow.Alternative) *flow.Value {
+	v := alt.Unboxed()
+	isAnswer := v.Kind == flow.Bool || v.Kind == flow.Result && v.Type == types.Typ[types.Bool]
+	if isAnswer && s.Implies(alt.Path, s.Holds(v)) {
+		return flow.Truth(cond.True)
+	}
+	return v
 }
 
 // survives reports whether the path is as open as ever once the row holds all that write gives it. Of two columns that
@@ -147,10 +157,11 @@ func Fails(t flow.Test, v *flow.Value) bool {
 
 // isCleared reports whether the write empties or renews the very value by which the row was found.
 func isCleared(t flow.Test, v *flow.Value) bool {
-	return !t.Value.IsConstant() && (v.IsZero() || isRenewal(v) && !t.Value.Has(flow.FromRandom))
+	return !t.Value.IsConstant() && (v.IsZero() || IsRenewal(v) && !t.Value.Has(flow.FromRandom))
 }
 
-func isRenewal(v *flow.Value) bool { return v.Kind != flow.Choice && v.Has(flow.FromRandom) }
+// IsRenewal reports whether v is made up afresh on every path.
+func IsRenewal(v *flow.Value) bool { return v.Kind != flow.Choice && v.Has(flow.FromRandom) }
 
 // equalConstants lets true be 1 and false be 0, as they are in some databases.
 func equalConstants(a, b *flow.Value) bool {
@@ -188,7 +199,7 @@ func fateAfter(a *flow.Atom, v *flow.Value) cond.Fate {
 		return cond.Set
 	case a.Relation == flow.Equals && !v.IsConstant() && (a.Left.Kind == flow.Column && a.Right.ID == v.ID || a.Right.Kind == flow.Column && a.Left.ID == v.ID):
 		return cond.Set
-	case (v.IsZero() || isRenewal(v)) && isMatch(a):
+	case (v.IsZero() || IsRenewal(v)) && isMatch(a):
 		return cond.Clear
 	case a.Relation == flow.Below:
 		if less, known := isBelow(a, v); known {
@@ -329,14 +340,48 @@ func Matches(read, insert *flow.Event) bool {
 	return matched
 }
 
+// Completes returns a column by whose change the update makes its row one that read, had it come later, would have
+// found; or "".
+func Completes(read, update *flow.Event) string {
+	if update.Verb != flow.Update || read.Store != flow.Database || !SameTable(read, update) || len(OwnKeys(read)) == 0 {
+		return ""
+	}
+	changed := ""
+	for _, test := range read.Tests {
+		switch set := update.Assigned(test.Column); {
+		case test.Op != "=" || test.Maybe:
+		case set != nil && !set.IsCarried():
+			if !flow.Shares(test.Value, set.Value) {
+				return ""
+			}
+			changed = test.Column
+		case slices.Contains(Columns(OwnKeys(read)), test.Column) && !isOfWrittenRow(test.Value, update):
+			return ""
+		}
+	}
+	return changed
+}
+
+// isOfWrittenRow reports whether v is the key by which the update picks its row, or another part of the same record.
+func isOfWrittenRow(v *flow.Value, update *flow.Event) bool {
+	return slices.ContainsFunc(KeyValues(update), func(key *flow.Value) bool {
+		switch {
+		case key.Kind != v.Kind || len(key.Args) == 0 && key.Kind == flow.Field:
+		case key.Kind == flow.Column && key.Event == v.Event, key.Kind == flow.Field && key.Args[0].ID == v.Args[0].ID:
+			return true
+		}
+		return flow.Shares(key, v)
+	})
+}
+
 // LookedUp returns the keys by which read looks for the row that insert writes. A filter that is added only when
 // it is set counts if the insert writes the same value.
 func LookedUp(read, insert *flow.Event) []flow.Test {
 	return own(slices.DeleteFunc(slices.Clone(read.Tests), func(test flow.Test) bool {
 		set := insert.Assigned(test.Column)
-		return !isKeyTest(test) || set == nil && isOfJoinedRow(test) || test.Maybe && (set == nil || !flow.Shares(test.Value, set.Value))
+		return !isKeyTest(test) || set == nil && IsOfJoinedRow(test) || test.Maybe && (set == nil || !flow.Shares(test.Value, set.Value))
 	}))
 }
 
-// isOfJoinedRow reports whether the test is of another table's column, named by the way that leads to it.
-func isOfJoinedRow(test flow.Test) bool { return strings.Contains(test.Column, "/") }
+// IsOfJoinedRow reports whether the test is of another table's column, named by the way that leads to it.
+func IsOfJoinedRow(test flow.Test) bool { return strings.Contains(test.Column, "/") }

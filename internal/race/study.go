@@ -130,7 +130,7 @@ func differInForm(a, b *flow.Value) bool {
 }
 
 func hasRandomPart(key *flow.Value) bool {
-	return isRenewal(key) && (key.Kind != flow.Concat || slices.ContainsFunc(key.Args, isRenewal))
+	return IsRenewal(key) && (key.Kind != flow.Concat || slices.ContainsFunc(key.Args, IsRenewal))
 }
 
 func isKeyTest(test flow.Test) bool {
