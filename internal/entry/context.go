@@ -6,7 +6,7 @@ import (
 	"github.com/idemlint/idemlint/internal/libs"
 )
 
-// What the contexts of gin, echo and fiber have in common: values kept by name, and a chain that goes on at Next.
+// What the contexts of gin, Hertz, echo and fiber have in common: values kept by name, and a chain that goes on at Next.
 
 func slot(m *flow.Machine, name string, initial *flow.Value) *flow.Value {
 	return m.Slot(name, flow.Void, initial)
@@ -39,9 +39,14 @@ func callNext(c *flow.Call) *flow.Value {
 	return next(c)
 }
 
+// always returns the arguments of a chain whose handlers all take the one context.
+func always(ctx *flow.Value) func() []*flow.Value {
+	return func() []*flow.Value { return []*flow.Value{ctx} }
+}
+
 // runChain calls each layer in turn, with the rest of the chain as its Next. With goesOn, the rest also runs when a
 // layer returns without calling Next, and in both cases only where goesOn holds.
-func runChain(m *flow.Machine, layers []layer, handler *flow.Value, reached func(), ctx *flow.Value, goesOn func() cond.Cond) *flow.Value {
+func runChain(m *flow.Machine, layers []layer, handler *flow.Value, reached func(), args func() []*flow.Value, goesOn func() cond.Cond) *flow.Value {
 	state := flow.State[request](m)
 	var run func(i int) *flow.Value
 	run = func(i int) *flow.Value {
@@ -50,7 +55,7 @@ func runChain(m *flow.Machine, layers []layer, handler *flow.Value, reached func
 		if i == len(layers) {
 			state.next = func() *flow.Value { return flow.NilValue }
 			reached()
-			return call(m, handler, "ServeHTTP", toError, ctx)
+			return call(m, handler, "ServeHTTP", toError, args()...)
 		}
 		middleware := m.Adopt(layers[i].value)
 		if !m.IsResolved(middleware) {
@@ -58,7 +63,7 @@ func runChain(m *flow.Machine, layers []layer, handler *flow.Value, reached func
 		}
 		p := newPassage(m, layers[i], goesOn, func([]*flow.Value) *flow.Value { return run(i + 1) })
 		state.next = func() *flow.Value { return p.next(nil) }
-		return p.through(nil, func() *flow.Value { return m.Apply(middleware, toError, ctx) })
+		return p.through(nil, func() *flow.Value { return m.Apply(middleware, toError, args()...) })
 	}
 	return run(0)
 }

@@ -9,7 +9,7 @@ import (
 func init() { frameworks["github.com/gofiber/fiber"] = fiberRule }
 
 var fiberStyle = &style{copies: true, serve: func(m *flow.Machine, layers []layer, handler *flow.Value, reached func(), args []*flow.Value) *flow.Value {
-	return runChain(m, layers, handler, reached, startRequest(m, args), nil)
+	return runChain(m, layers, handler, reached, always(startRequest(m, args)), nil)
 }}
 
 func fiberRule(callee *callgraph.Callee) *libs.Rule {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/idemlint/idemlint/internal/callgraph"
 	"github.com/idemlint/idemlint/internal/flow"
+	"github.com/idemlint/idemlint/internal/libs"
 )
 
 // Handler returns the call of the innermost handler in the trace of a Point, past middleware, adapters and
@@ -102,7 +103,10 @@ func holdsMost(f, inner *flow.Frame) bool {
 
 func isRequestType(t types.Type) bool {
 	_, name := callgraph.TypeName(t)
-	return isRouterType(t) && (name == "Request" || name == "Ctx" || name == "Task" || name == "Message") || name == "Context" && !flow.IsContext(t)
+	if libs.Set("Context RequestContext").Has(name) {
+		return !flow.IsContext(t)
+	}
+	return isRouterType(t) && libs.Set("Request Ctx Task Message").Has(name)
 }
 
 // Receiver is a loop of the module's own that takes messages from a broker.

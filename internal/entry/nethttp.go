@@ -109,6 +109,6 @@ func isRouterType(t types.Type) bool {
 	if t == nil {
 		return false
 	}
-	pkg, _ := callgraph.TypeName(t)
-	return isHandlerType(t) || frameworks[libs.Unversioned(pkg)] != nil && callgraph.Named(t).Obj().Name() != "Context"
+	pkg, name := callgraph.TypeName(t)
+	return isHandlerType(t) || frameworks[libs.Unversioned(pkg)] != nil && !libs.Set("Context RequestContext").Has(name)
 }

@@ -165,6 +165,7 @@ type Isolation uint8
 const (
 	ReadCommitted Isolation = iota
 	RepeatableRead
+	PerhapsSerializable // the level is chosen at run time, and that is one of the choices
 	Serializable
 )
 

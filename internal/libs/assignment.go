@@ -15,6 +15,14 @@ func (b binding) assign(column string, e *sqltext.Expr) {
 	if e.Kind == sqltext.Default {
 		return
 	}
+	assignBranch := func(branch *sqltext.Expr) {
+		if name, _ := b.column(branch); name != columnName(column) || branch.Table == "excluded" {
+			b.assign(column, branch)
+		}
+	}
+	if b.switched(e, assignBranch) {
+		return
+	}
 	// COALESCE($1, column) leaves the column alone when it is given NULL.
 	if e.Kind == sqltext.Func && e.Name == "coalesce" && len(e.Args) == 2 && e.Args[1].Name == columnName(column) {
 		if v := b.stored(b.value(e.Args[0])); v.Kind != flow.Nil {

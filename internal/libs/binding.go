@@ -18,6 +18,9 @@ type binding struct {
 	known int // how many of args are surely in their places
 }
 
+// namedArgument is the call that pairs a name with a value, as sql.Named does.
+const namedArgument = "Named"
+
 func (q *query) bind(args []*flow.Value) binding { return binding{q, args, len(args)} }
 
 func (b binding) parameter(e *sqltext.Expr) *flow.Value {
@@ -30,7 +33,7 @@ func (b binding) parameter(e *sqltext.Expr) *flow.Value {
 	found := b.Unknown(nil, 0)
 	for _, arg := range b.args {
 		inner := arg.Unboxed()
-		if inner.Kind == flow.Result && inner.Name == "Named" && textOf(first(inner.Args)) == e.Name {
+		if inner.Kind == flow.Result && inner.Name == namedArgument && textOf(first(inner.Args)) == e.Name {
 			return nth(inner.Args, 1)
 		}
 		if isMap(arg) {

@@ -30,7 +30,7 @@ func builderRule(l *Library, callee *callgraph.Callee) *Rule {
 	case callee.Local() == "TxDatabase.Wrap":
 		return supports(func(c *flow.Call) *flow.Value {
 			work, sig := Callback(c)
-			if t := transactionOf(c.Machine, c.Recv, false); t != nil {
+			if t := l.transactionOf(c.Machine, c.Recv, false); t != nil {
 				return l.end(c.Machine, t, c.Apply(work, sig))
 			}
 			return nil

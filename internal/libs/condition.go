@@ -19,6 +19,9 @@ func (b binding) test(e *sqltext.Expr) {
 		b.tests(e.Args)
 		return
 	}
+	if b.switched(e, b.test) || b.waived(e) {
+		return
+	}
 	if name, _ := b.column(e); name != "" {
 		b.where(name, "=", flow.Truth(cond.True))
 		return

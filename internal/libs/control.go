@@ -18,15 +18,18 @@ func (b binding) control(c *flow.Call, s *sqltext.Statement) bool {
 	t := b.library.transactionFor(c, b.handle, false)
 	switch s.Verb {
 	case sqltext.Begin:
-		begun := b.library.beginOn(c, b.handle).tx
-		begun.Isolation = max(begun.Isolation, isolationNamed(s.Isolation))
+		b.library.setIsolation(b.library.beginOn(c, b.handle).tx, s.Isolation)
 	case sqltext.Commit:
 		b.library.commit(b.Machine, t)
 	case sqltext.Rollback:
 		rollback(b.Machine, t)
+	case sqltext.Savepoint:
+		save(b.Machine, t)
+	case sqltext.RollbackToSavepoint:
+		rollbackToSaved(b.Machine, t)
 	case sqltext.SetTransaction:
 		if t != nil {
-			t.tx.Isolation = max(t.tx.Isolation, isolationNamed(s.Isolation))
+			b.library.setIsolation(t.tx, s.Isolation)
 		}
 	case sqltext.LockTable:
 		b.lock(c, flow.Event{Name: flow.TableLock, Key: flow.String(s.Table), Exclusive: s.Lock == sqltext.ForUpdate}, b.library.schema.Dialect() != schema.MySQL)

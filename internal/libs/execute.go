@@ -1,7 +1,9 @@
 package libs
 
 import (
+	"cmp"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/idemlint/idemlint/internal/flow"
@@ -14,6 +16,8 @@ type sqlCall struct {
 	handle, text *flow.Value
 	args         []*flow.Value
 	known        int
+	list         *flow.Value   // the slice that args are the members of, if they are
+	formatted    []*flow.Value // named arguments for the numbers in the text
 	driver       driver
 	style        orm.Style
 }
@@ -42,7 +46,11 @@ func (l *Library) execute(c *flow.Call, s sqlCall, finish func(*query) *flow.Val
 		q.handle, q.driver = s.handle, s.driver
 		return finish(q.run(c))
 	}
+	// What made the text may have added to it.
+	original := untranslated(text)
+	text, s.formatted = liftNumbers(c.Machine, cmp.Or(original, text))
 	spellings, exact := c.Spellings(text, sqltext.Hole)
+	exact = exact && original == nil
 	options := make([]flow.Alternative, len(spellings))
 	for i, spelling := range spellings {
 		options[i] = flow.Alternative{Value: flow.String(spelling.Text), Path: spelling.Path}
@@ -82,10 +90,12 @@ const unknownPlaceholder = "$65535"
 var readsOnly = regexp.MustCompile(`(?is)^[\s(]*(--[^\n]*\n\s*)*(select|show|explain|pragma|set|create|alter|drop|analyze|vacuum)\b`)
 
 func (l *Library) executeText(c *flow.Call, s sqlCall, text string, exact bool) *query {
+	args, known := s.placed(c.Machine, text)
+	args = slices.Concat(args, s.formatted)
 	start := func() binding {
 		q := l.newQuery(c.Machine, flow.Read, s.handle, s.driver, s.style)
 		q.Partial = !exact
-		return binding{q, s.args, s.known}
+		return binding{q, args, known}
 	}
 	text = strings.ReplaceAll(text, "$"+sqltext.Hole, unknownPlaceholder)
 	statements, err := sqltext.Parse(text)

@@ -14,8 +14,10 @@ import (
 type moduleFacts struct {
 	opensGORM, translatesErrors bool
 	drivers                     map[string]bool // the names given to sql.Open
-	limitsDeliveries            bool            // a queue is declared with a limit on deliveries
-	goPGNoRows                  types.Object    // go-pg's ErrNoRows, if that is imported
+	opens                       int             // how many calls open a database
+	isolation                   isolationFacts
+	limitsDeliveries            bool         // a queue is declared with a limit on deliveries
+	goPGNoRows                  types.Object // go-pg's ErrNoRows, if that is imported
 }
 
 func (l *Library) gatherFacts() moduleFacts {
@@ -28,14 +30,18 @@ func (l *Library) gatherFacts() moduleFacts {
 		}
 		for _, file := range pkg.Files {
 			if !l.graph.IsGenerated(file.Pos()) {
-				ast.Inspect(file, func(n ast.Node) bool { return facts.note(pkg, n) })
+				ast.PreorderStack(file, nil, func(n ast.Node, around []ast.Node) bool {
+					facts.note(pkg, n)
+					facts.isolation.note(pkg, n, around)
+					return true
+				})
 			}
 		}
 	}
 	return facts
 }
 
-func (f *moduleFacts) note(pkg *load.Package, n ast.Node) bool {
+func (f *moduleFacts) note(pkg *load.Package, n ast.Node) {
 	switch n := n.(type) {
 	case *ast.KeyValueExpr:
 		if key, ok := n.Key.(*ast.Ident); ok && key.Name == "MaxDeliver" {
@@ -55,12 +61,11 @@ func (f *moduleFacts) note(pkg *load.Package, n ast.Node) bool {
 	case *ast.CallExpr:
 		f.noteOpen(pkg, n)
 	}
-	return true
 }
 
 func (f *moduleFacts) noteOpen(pkg *load.Package, call *ast.CallExpr) {
 	selector, ok := call.Fun.(*ast.SelectorExpr)
-	if !ok || len(call.Args) == 0 || !Set("Open OpenDB Connect MustConnect MustOpen").Has(selector.Sel.Name) {
+	if !ok || len(call.Args) == 0 || !Set("Open OpenDB Connect MustConnect MustOpen ConnectConfig New NewWithConfig").Has(selector.Sel.Name) {
 		return
 	}
 	obj := pkg.Info.Uses[selector.Sel]
@@ -68,6 +73,7 @@ func (f *moduleFacts) noteOpen(pkg *load.Package, call *ast.CallExpr) {
 		return
 	}
 	switch Unversioned(obj.Pkg().Path()) {
+	case "github.com/jackc/pgx", "github.com/jackc/pgx/pgxpool":
 	case "gorm.io/gorm":
 		f.opensGORM = true
 	case "github.com/jackc/pgx/stdlib":
@@ -78,7 +84,10 @@ func (f *moduleFacts) noteOpen(pkg *load.Package, call *ast.CallExpr) {
 			name, _, _ = strings.Cut(constant.StringVal(value), "/")
 		}
 		f.drivers[name] = true
+	default:
+		return
 	}
+	f.opens++
 }
 
 // opensOnly reports whether every database that the module opens has the named driver.

@@ -76,17 +76,7 @@ func (f *fault) text() string {
 	case notFound:
 		return notFoundTexts[f.driver] + " sql: no rows in result set"
 	case duplicate:
-		text := `ERROR: pq: duplicate key value violates unique constraint "" (SQLSTATE 23505) unique_violation unique violation already exists; ` +
-			"Error 1062 (23000): Duplicate entry for key; UNIQUE constraint failed: ; E11000 duplicate key error; duplicated key not allowed " + f.event.Table
-		if f.event.Schema != nil {
-			for _, index := range f.event.Schema.Indexes {
-				for _, part := range index.Parts {
-					text += " UNIQUE constraint failed: " + f.event.Table + "." + part.Column
-				}
-				text += ` duplicate key value violates unique constraint "` + index.Name + `"`
-			}
-		}
-		return text
+		return f.library.violationText(f.event)
 	case timeout:
 		return "context deadline exceeded (Client.Timeout exceeded while awaiting headers): i/o timeout; DeadlineExceeded; timed out"
 	}

@@ -39,7 +39,7 @@ func gormRule(l *Library, callee *callgraph.Callee) *Rule {
 		return nil
 	case name == "Transaction":
 		return supports(l.inTransaction)
-	case Set("Begin BeginTx Commit Rollback RollbackUnlessCommitted").Has(name):
+	case Set("Begin BeginTx Commit Rollback RollbackUnlessCommitted SavePoint RollbackTo").Has(name):
 		return supports(l.gormTransaction)
 	case name == "Connection":
 		return supports(func(c *flow.Call) *flow.Value {
@@ -93,9 +93,14 @@ func (l *Library) gormTransaction(c *flow.Call) *flow.Value {
 		t.err = l.startError(c)
 		return t.value
 	case "Commit":
-		return gormDone(c, l.commit(c.Machine, transactionOf(c.Machine, c.Recv, false)), nil)
+		return gormDone(c, l.commit(c.Machine, l.transactionOf(c.Machine, c.Recv, false)), nil)
+	case "SavePoint":
+		save(c.Machine, l.transactionOf(c.Machine, c.Recv, false))
+	case "RollbackTo":
+		rollbackToSaved(c.Machine, l.transactionOf(c.Machine, c.Recv, false))
+	default:
+		rollback(c.Machine, l.transactionOf(c.Machine, c.Recv, false))
 	}
-	rollback(c.Machine, transactionOf(c.Machine, c.Recv, false))
 	return gormDone(c, flow.NilValue, nil)
 }
 

@@ -41,7 +41,7 @@ func genModelRule(l *Library, callee *callgraph.Callee) *Rule {
 		return transactionRule(l, callee)
 	case "":
 		if callee.Name == "Use" {
-			return computes(genUse)
+			return computes(l.genUse)
 		}
 		return nil
 	}
@@ -57,8 +57,8 @@ func genModelRule(l *Library, callee *callgraph.Callee) *Rule {
 }
 
 // genUse keeps the queries that are made from a transaction in it.
-func genUse(c *flow.Call) *flow.Value {
-	if t := transactionOf(c.Machine, c.Arg(0), false); t != nil {
+func (l *Library) genUse(c *flow.Call) *flow.Value {
+	if t := l.transactionOf(c.Machine, c.Arg(0), false); t != nil {
 		return t.value
 	}
 	return nil

@@ -41,6 +41,7 @@ type Library struct {
 	mapper         *orm.Mapper
 	policy         *policy.Policy
 	rules          sync.Map // *callgraph.Callee to *Rule
+	violations     sync.Map // *schema.Table to the text of its violations
 	facts          func() moduleFacts
 	listedFields   func() map[types.Object]string
 	generatedTexts func() map[string]string
@@ -140,7 +141,7 @@ func (l *Library) Classify(callee *callgraph.Callee) (reach callgraph.Reach, rep
 func onlyKeeps(callee *callgraph.Callee) bool {
 	command, known := redisCommandNamed(strings.TrimSuffix(callee.Name, "Ctx"))
 	keeps := (command.verb == flow.Delete || command.conflict == flow.Overwrite) && !command.missErr
-	return callee.Pkg == "sync" || strings.Contains(callee.Pkg, "redis") && (known && keeps || callee.Name == "Delete")
+	return isCache(callee) || strings.Contains(callee.Pkg, "redis") && (known && keeps || callee.Name == "Delete")
 }
 
 // providers are the types that a module's own narrow interfaces commonly stand for.

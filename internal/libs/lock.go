@@ -1,11 +1,10 @@
 package libs
 
 import (
+	"cmp"
 	"go/types"
 	"regexp"
 	"strings"
-
-	"golang.org/x/tools/go/ssa"
 
 	"github.com/idemlint/idemlint/internal/callgraph"
 	"github.com/idemlint/idemlint/internal/cond"
@@ -84,12 +83,7 @@ func syncMap(c *flow.Call) *flow.Value {
 	if c.IsPrivate(c.Narrow(c.Recv)) && c.Here().Frame.Thread == nil {
 		return nil
 	}
-	name := "sync.Map"
-	if site, ok := c.Here().Site.(ssa.CallInstruction); ok && len(site.Common().Args) > 0 {
-		if holder := callgraph.Holder(site.Common().Args[0]); holder != nil {
-			name = holder.Pkg().Name() + "." + holder.Name()
-		}
-	}
+	name := cmp.Or(heldAs(c), "sync.Map")
 	found := func(e *flow.Event, otherwise *flow.Value) *flow.Value {
 		return flow.Results(c.Choose(e.Missed, otherwise, c.Stored(e, nil)), flow.Truth(e.Missed.Not()))
 	}

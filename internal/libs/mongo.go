@@ -74,9 +74,9 @@ func (l *Library) mongoSessionTransaction(c *flow.Call) *flow.Value {
 		l.beginOn(c, mongoSessionKey).tx.Isolation = flow.RepeatableRead
 		return l.startError(c)
 	case "CommitTransaction":
-		return l.commit(c.Machine, transactionOf(c.Machine, mongoSessionKey, false))
+		return l.commit(c.Machine, l.transactionOf(c.Machine, mongoSessionKey, false))
 	}
-	rollback(c.Machine, transactionOf(c.Machine, mongoSessionKey, false))
+	rollback(c.Machine, l.transactionOf(c.Machine, mongoSessionKey, false))
 	return flow.NilValue
 }
 

@@ -205,7 +205,7 @@ func (l *Library) callOut(c *flow.Call, verb flow.Verb, channel flow.Channel) *f
 	}
 	// River's jobs are rows, and can share the caller's transaction.
 	if strings.HasSuffix(c.Name(), "Tx") {
-		if t := transactionOf(c.Machine, first(operands), false); t != nil {
+		if t := l.transactionOf(c.Machine, first(operands), false); t != nil {
 			e.Tx = t.tx
 		}
 	}

@@ -64,7 +64,7 @@ func providerKey(c *flow.Call) *flow.Value {
 type guardedDB struct{ flow.Inert }
 
 // guardedTransaction returns the guard's transaction if handle joins it, or nil.
-func guardedTransaction(c *flow.Call, handle *flow.Value) *transaction {
+func (l *Library) guardedTransaction(c *flow.Call, handle *flow.Value) *transaction {
 	if handle == nil {
 		return nil
 	}
@@ -72,7 +72,7 @@ func guardedTransaction(c *flow.Call, handle *flow.Value) *transaction {
 	if !joins && (c.Callee.Recv != "Database" || Unversioned(c.Callee.Pkg) != runtimePath+"/idem") && !mayBeGuardedDB(c, handle) {
 		return nil
 	}
-	return transactionOf(c.Machine, contextValue(c.Machine, c.Context(), guardTxKey), false)
+	return l.transactionOf(c.Machine, contextValue(c.Machine, c.Context(), guardTxKey), false)
 }
 
 // mayBeGuardedDB reports whether handle is an unknown value of an interface, in a module that puts idem.DB in interfaces.

@@ -120,6 +120,9 @@ func sqlCallOf(c *flow.Call, name string) (before []*flow.Value, s sqlCall) {
 	}
 	if at >= 0 {
 		s.text, s.args, s.known = operands[at], operands[at+1:], known-at-1
+		if last := len(c.Args) - 1; c.Sig.Variadic() && last > 0 && types.Identical(c.ArgType(last-1), types.Typ[types.String]) {
+			s.list = c.Args[last]
+		}
 		return operands[:at], s
 	}
 	if c.Recv != nil {

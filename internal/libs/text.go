@@ -31,6 +31,9 @@ func init() {
 		if callee.Name == "MatchString" {
 			return computes(matchesError)
 		}
+		if Set("ReplaceAllString ReplaceAllLiteralString ReplaceAllStringFunc").Has(callee.Name) {
+			return computes(keepsStatement)
+		}
 		return nil
 	}, "regexp")
 }
@@ -200,6 +203,8 @@ func stringsRule(l *Library, callee *callgraph.Callee) *Rule {
 	switch name := callee.Name; {
 	case callee.Recv == "Builder" || callee.Recv == "Buffer":
 		return bufferRule(l, callee)
+	case callee.Local() == "Replacer.Replace":
+		return computes(keepsStatement)
 	case callee.Recv != "" || callee.Pkg != "strings":
 		return nil
 	case name == "Join":

@@ -7,7 +7,6 @@ import (
 	"github.com/idemlint/idemlint/internal/callgraph"
 	"github.com/idemlint/idemlint/internal/cond"
 	"github.com/idemlint/idemlint/internal/flow"
-	"github.com/idemlint/idemlint/internal/schema"
 )
 
 // transaction is any library's handle on an open transaction, or on a savepoint in one.
@@ -29,10 +28,14 @@ func (t *transaction) Field(name string) *flow.Value {
 	return t.value
 }
 
-// handles is the run's record of the transactions that were not begun by a call which returns one.
+// handles is what a run knows of its transactions beyond the values that stand for them.
 type handles struct {
 	flow.Inert
 	open map[uint64]*transaction // by the ID of a connection, a session or a parameter
+	// pools are the handles that transactions were begun on.
+	pools []*flow.Value
+	// saved is where each transaction has a savepoint from before it was spoilt.
+	saved map[*flow.Tx]cond.Cond
 }
 
 func openOn(m *flow.Machine) map[uint64]*transaction {
@@ -63,7 +66,7 @@ func isTransactionType(t types.Type) bool {
 
 // transactionOf returns the transaction that handle runs in, or nil. With locking, a handle that a caller out of
 // sight passed in is taken to be one.
-func transactionOf(m *flow.Machine, handle *flow.Value, locking bool) *transaction {
+func (l *Library) transactionOf(m *flow.Machine, handle *flow.Value, locking bool) *transaction {
 	if handle == nil {
 		return nil
 	}
@@ -79,11 +82,40 @@ func transactionOf(m *flow.Machine, handle *flow.Value, locking bool) *transacti
 		if t := openOn(m)[v.ID]; t != nil && !m.Implies(m.Path, t.tx.Closed) {
 			return t
 		}
-		isParameter := v.Kind == flow.Symbol && v.Name != "" && !strings.Contains(v.Name, ".")
-		if v.Kind != flow.Nil && v.Type != nil && isTransactionType(v.Type) || locking && isParameter {
-			t := &transaction{tx: m.Begin(flow.ReadCommitted), value: v}
+		if t := swappedIn(m, v); t != nil {
+			return t
+		}
+		if v.Kind != flow.Nil && isTransactionType(v.Type) || isParameter(v) && (locking || l.isCallbackHandle(m, v)) {
+			t := &transaction{tx: m.Begin(l.sessionIsolation()), value: v}
 			openOn(m)[v.ID] = t
 			return t
+		}
+	}
+	return nil
+}
+
+func isParameter(v *flow.Value) bool {
+	return v.Kind == flow.Symbol && v.Name != "" && !strings.Contains(v.Name, ".")
+}
+
+// isCallbackHandle reports whether the run starts in a function literal whose one parameter is the handle v, as the
+// work of a transaction is written.
+func (l *Library) isCallbackHandle(m *flow.Machine, v *flow.Value) bool {
+	frame := m.Here().Frame
+	if frame == nil || v.Type == nil || !l.IsHandle(v.Type) {
+		return false
+	}
+	fn := frame.Root().Func.SSA
+	return fn.Parent() != nil && len(fn.Params) == 1 && fn.Params[0].Name() == v.Name && endsInError(fn.Signature)
+}
+
+// swappedIn returns the open transaction that a wrapper has put in the place of the pool v, or nil.
+func swappedIn(m *flow.Machine, v *flow.Value) *transaction {
+	for _, pool := range flow.State[handles](m).pools {
+		if now := m.SwappedFor(v, pool); now != nil {
+			if t, ok := now.Unboxed().Object.(*transaction); ok && !m.Implies(m.Path, t.tx.Closed) {
+				return t
+			}
 		}
 	}
 	return nil
@@ -96,9 +128,21 @@ func (l *Library) begin(c *flow.Call, handle *flow.Value, t types.Type) *transac
 		begun.tx, begun.savepoint, begun.abortedBefore = outer.tx, true, outer.tx.Aborted
 	} else {
 		begun.tx = c.Begin(l.isolation(c))
+		notePool(c.Machine, handle)
 	}
 	begun.value = c.Wrap(begun, t)
 	return begun
+}
+
+func notePool(m *flow.Machine, handle *flow.Value) {
+	if handle == nil {
+		return
+	}
+	state := flow.State[handles](m)
+	roots, _ := m.Chain(handle)
+	for _, root := range roots {
+		state.pools = append(state.pools, root.Value)
+	}
 }
 
 // beginOn starts a transaction that later statements on the same connection or session are part of.
@@ -111,43 +155,10 @@ func (l *Library) beginOn(c *flow.Call, handle *flow.Value) *transaction {
 }
 
 func (l *Library) transactionFor(c *flow.Call, handle *flow.Value, locking bool) *transaction {
-	if t := guardedTransaction(c, handle); t != nil {
+	if t := l.guardedTransaction(c, handle); t != nil {
 		return t
 	}
-	return transactionOf(c.Machine, handle, locking)
-}
-
-// isolation finds the level among the call's options.
-func (l *Library) isolation(c *flow.Call) flow.Isolation {
-	if l.schema.Dialect() == schema.SQLite {
-		return flow.Serializable
-	}
-	level := flow.ReadCommitted
-	for _, option := range c.Spread() {
-		if option.Unboxed().Kind == flow.Func {
-			continue
-		}
-		c.Content(option).Walk(func(v *flow.Value) bool {
-			if v.Kind == flow.Const && v.Type != nil {
-				if _, name := callgraph.TypeName(v.Type); name == "IsolationLevel" || name == "TxIsoLevel" {
-					level = max(level, isolationNamed(v.Name))
-				}
-			}
-			return true
-		})
-	}
-	return level
-}
-
-// isolationNamed reads a level as SQL or pgx names it, or as database/sql numbers it.
-func isolationNamed(name string) flow.Isolation {
-	switch name {
-	case "serializable", "6", "7":
-		return flow.Serializable
-	case "repeatable read", "4", "5":
-		return flow.RepeatableRead
-	}
-	return flow.ReadCommitted
+	return l.transactionOf(c.Machine, handle, locking)
 }
 
 func (l *Library) commit(m *flow.Machine, t *transaction) *flow.Value {
@@ -165,6 +176,30 @@ func rollback(m *flow.Machine, t *transaction) {
 	default:
 		m.Rollback(t.tx)
 	}
+}
+
+// save sets a named savepoint in t.
+func save(m *flow.Machine, t *transaction) {
+	if t == nil {
+		return
+	}
+	state := flow.State[handles](m)
+	if state.saved == nil {
+		state.saved = map[*flow.Tx]cond.Cond{}
+	}
+	state.saved[t.tx] = m.Or(state.saved[t.tx], m.And(m.Path, t.tx.Aborted.Not()))
+}
+
+// rollbackToSaved returns to a named savepoint, which revives t if an error has spoilt it since.
+func rollbackToSaved(m *flow.Machine, t *transaction) {
+	if t == nil {
+		return
+	}
+	saved, inSight := flow.State[handles](m).saved[t.tx]
+	if !inSight {
+		saved = cond.True
+	}
+	t.tx.Aborted = m.And(t.tx.Aborted, m.And(m.Path, saved).Not())
 }
 
 // end commits where err is nil and rolls back elsewhere, and returns the error of the whole.
@@ -216,11 +251,11 @@ func transactionRule(l *Library, callee *callgraph.Callee) *Rule {
 		})
 	case name == "Commit":
 		return supports(func(c *flow.Call) *flow.Value {
-			return c.Return(l.commit(c.Machine, transactionOf(c.Machine, c.Recv, false)))
+			return c.Return(l.commit(c.Machine, l.transactionOf(c.Machine, c.Recv, false)))
 		})
 	case name == "Rollback" || name == "RollbackUnlessCommitted":
 		return supports(func(c *flow.Call) *flow.Value {
-			rollback(c.Machine, transactionOf(c.Machine, c.Recv, false))
+			rollback(c.Machine, l.transactionOf(c.Machine, c.Recv, false))
 			return c.Return(flow.NilValue)
 		})
 	}

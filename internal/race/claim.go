@@ -138,5 +138,5 @@ func (s *Study) Isolated(read, write *flow.Event) bool {
 		return false
 	}
 	snapshot := read.Tx.Isolation == flow.RepeatableRead && s.Dialect(read) != schema.MySQL
-	return read.Tx.Isolation == flow.Serializable || snapshot && write.Verb != flow.Insert && SameRow(read, write)
+	return read.Tx.Isolation >= flow.PerhapsSerializable || snapshot && write.Verb != flow.Insert && SameRow(read, write)
 }

@@ -6,7 +6,7 @@ var (
 	// otherVerbs start the statements that neither read nor write rows in a way that is modelled.
 	otherVerbs = words(`alter analyze attach call checkpoint close cluster comment copy create deallocate declare describe detach
 		discard do drop exec execute explain fetch flush grant kill listen load notify optimize pragma prepare refresh reindex release
-		rename reset revoke savepoint set show unlisten unlock use vacuum`)
+		rename reset revoke set show unlisten unlock use vacuum`)
 	isolationLevels = []string{"serializable", "repeatable read", "read committed", "read uncommitted"}
 	// sharedModes are the table locks that two transactions can hold at once.
 	sharedModes = []string{"in access share mode", "in row share mode", "in row exclusive mode", "in share mode", "read"}
@@ -20,10 +20,12 @@ func control(ts tokens) *Statement {
 	case ts.accept("commit", "end"):
 		return &Statement{Verb: Commit}
 	case ts.accept("rollback", "abort"):
-		if ts.contains("to") { // a savepoint: the transaction goes on
-			return &Statement{}
+		if ts.contains("to") {
+			return &Statement{Verb: RollbackToSavepoint}
 		}
 		return &Statement{Verb: Rollback}
+	case ts.accept("savepoint"):
+		return &Statement{Verb: Savepoint}
 	case ts.has(0, "set") && ts.contains("transaction", "transaction_isolation"):
 		return &Statement{Verb: SetTransaction, Isolation: isolation(ts)}
 	case ts.accept("lock tables", "lock table", "lock"):

@@ -2,6 +2,7 @@ package sqltext
 
 import (
 	"cmp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -123,18 +124,28 @@ func (c *scope) expr(node *ast.Node) *Expr {
 		}
 		return &Expr{Args: c.exprs(n.AIndirection.Arg)}
 	case *ast.Node_CaseExpr:
-		e := &Expr{Args: c.exprs(n.CaseExpr.Arg)}
-		for _, when := range n.CaseExpr.Args {
-			e.Args = append(e.Args, c.exprs(when.GetCaseWhen().GetExpr(), when.GetCaseWhen().GetResult())...)
-		}
-		e.Args = append(e.Args, c.exprs(n.CaseExpr.Defresult)...)
-		return e
+		return c.cases(n.CaseExpr)
 	case *ast.Node_RowExpr:
 		return &Expr{Args: c.exprs(n.RowExpr.Args...)}
 	case *ast.Node_AArrayExpr:
 		return &Expr{Args: c.exprs(n.AArrayExpr.Elements...)}
 	}
 	return &Expr{}
+}
+
+func (c *scope) cases(n *ast.CaseExpr) *Expr {
+	e := &Expr{Kind: Null}
+	if n.Defresult.GetNode() != nil {
+		e = c.expr(n.Defresult)
+	}
+	for _, when := range slices.Backward(n.Args) {
+		test := c.expr(when.GetCaseWhen().GetExpr())
+		if n.Arg.GetNode() != nil {
+			test = Apply("=", c.expr(n.Arg), test)
+		}
+		e = &Expr{Kind: Case, Args: []*Expr{test, c.expr(when.GetCaseWhen().GetResult()), e}}
+	}
+	return e
 }
 
 func (c *scope) call(name string, args []*ast.Node) *Expr {

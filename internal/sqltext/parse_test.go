@@ -19,7 +19,7 @@ func describeSets(sets []Assignment) string {
 }
 
 func describe(s *Statement) string {
-	verbs := []string{"other", "select", "insert", "update", "delete", "lock", "begin", "commit", "rollback", "transaction"}
+	verbs := []string{"other", "select", "insert", "update", "delete", "lock", "begin", "commit", "rollback", "transaction", "savepoint", "return"}
 	parts := []string{verbs[s.Verb]}
 	add := func(present bool, text string) {
 		if present {
@@ -74,7 +74,7 @@ var statementTests = []struct{ text, want string }{
 	{"begin isolation level repeatable read", "begin repeatable read"},
 	{"SET SESSION TRANSACTION ISOLATION LEVEL SERIALIZABLE", "transaction serializable"},
 	{"begin immediate; update t set a = ?; delete from t where b = ?; commit", "begin; update t set[a=$1]; delete t where[b = $2]; commit"},
-	{"rollback to savepoint a; pragma foreign_keys = on; rollback", "other; other; rollback"},
+	{"savepoint a; rollback to savepoint a; release a; pragma foreign_keys = on; rollback", "savepoint; return; other; other; rollback"},
 
 	{"SELECT * FROM `t` USE INDEX (a) WHERE `s` = \"it\\'s\" AND b <=> ? LIMIT ?, ? LOCK IN SHARE MODE", "select t out[*] where[s = 'it''s', b = $1] shared limited"},
 	{"select if(a, 1, 0) from t where at < now() - interval ? day and b = ?", "select t out[if(a, 1, 0)] where[at < (now() - interval($1)), b = $2]"},

@@ -50,5 +50,21 @@ func numberPlaceholders(ts tokens) []*Expr {
 	return params
 }
 
+// QuestionMarks counts the ? placeholders in text, and those of them that no hole follows.
+func QuestionMarks(text string) (all, last int) {
+	source := splitter{lexer: lexer{text: text}}
+	for ts := source.statement(nil); ts != nil; ts = source.statement(nil) {
+		for i, t := range ts {
+			switch {
+			case t.kind == holeToken:
+				last = 0
+			case t.kind == paramToken && t.text == "?" && !isKeyTest(ts, i):
+				all, last = all+1, last+1
+			}
+		}
+	}
+	return all, last
+}
+
 // isKeyTest reports whether the ? at i is jsonb's operator, as in tags ? 'urgent'.
 func isKeyTest(ts tokens, i int) bool { return ts.at(i+1).kind == stringToken }

@@ -24,6 +24,8 @@ const (
 	Commit
 	Rollback
 	SetTransaction
+	Savepoint
+	RollbackToSavepoint
 )
 
 // RowLock is the lock that a SELECT takes on its rows.
@@ -99,6 +101,7 @@ const (
 	Operator                 // Name is = <> < <= > >= + - * / and or not in like "not in" "is null" "is not null" …; x = ANY(y) is "in"
 	Exists                   // Query
 	Subquery                 // Query
+	Case                     // CASE WHEN Args[0] THEN Args[1] ELSE Args[2] END; a second WHEN is a Case in Args[2]
 )
 
 // Expr is an expression.
