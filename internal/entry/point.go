@@ -212,7 +212,10 @@ func (Rules) Rule(pkg string, callee *callgraph.Callee) *libs.Rule {
 		}
 	}
 	if callee.Own {
-		return nil
+		if !makesHandler(callee.Obj.Signature()) {
+			return nil
+		}
+		return &libs.Rule{Partial: true, Meaning: (*flow.Call).EnterMaker}
 	}
 	if rule := generatedServiceRule(callee); rule != nil {
 		return rule
@@ -233,6 +236,23 @@ func computes(meaning flow.Meaning) *libs.Rule { return &libs.Rule{Meaning: mean
 func isHandlerType(t types.Type) bool {
 	pkg, name := callgraph.TypeName(t)
 	return frameworks[libs.Unversioned(pkg)] != nil && libs.Set("Handler HandlerFunc Handle UnaryHandler StreamHandler UnaryFunc NoPublishHandlerFunc").Has(name)
+}
+
+// makesHandler reports whether a function returns a handler or a middleware, of a framework's type or the module's own.
+func makesHandler(sig *types.Signature) bool {
+	if sig.Results().Len() != 1 || sig.Recv() != nil && types.IsInterface(sig.Recv().Type()) {
+		return false
+	}
+	made, isFunc := sig.Results().At(0).Type().Underlying().(*types.Signature)
+	if !isFunc {
+		return false
+	}
+	for param := range made.Params().Variables() {
+		if isRequestType(param.Type()) || isHandlerType(param.Type()) {
+			return true
+		}
+	}
+	return false
 }
 
 // wrapsHandler reports whether a function makes a handler of another.
