@@ -30,7 +30,8 @@ func (c *Call) proceedWith(args []*Value) *Value {
 	}
 	limit := m.limit
 	defer func() { m.limit = limit }()
-	m.limit -= max(0, limit-m.spent()) / keptShare(c.body)
+	// A callee may not starve those that come after it.
+	m.limit -= max(0, limit-m.spent()) / keptShare
 	if m.frame == nil {
 		return m.enter(c.routine, c.bindings, args)
 	}
@@ -42,15 +43,6 @@ func (c *Call) proceedWith(args []*Value) *Value {
 		return m.enter(c.routine, c.bindings, args)
 	}
 	return c.compute(args)
-}
-
-// keptShare returns n, where one nth of the budget is kept from fn for the calls that come after it. Little is kept
-// from wrappers and literals: a request passes a dozen of them before its handler, and little follows each.
-func keptShare(fn *callgraph.Func) int {
-	if fn.IsWrapper() || fn.SSA.Parent() != nil {
-		return 48
-	}
-	return 12
 }
 
 // allow narrows the budget to so many more steps. Declarations and a program's start are always followed in full.
@@ -86,6 +78,7 @@ func passesBack(fn *callgraph.Func) bool { return fn.CallsBack && fn.SSA.Parent(
 const (
 	maxDepth      = 96
 	maxPlainDepth = 6
+	keptShare     = 12 // one part in so many of the budget is kept from a callee
 	readingBudget = 2_500
 	plainBudget   = 1_200
 	overdraft     = stepBudget / 4
