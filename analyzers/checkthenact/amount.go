@@ -26,7 +26,7 @@ func (p pair) checkAmount() bool {
 		if !tested && (base != p.read || p.onlyCounts(set)) || flow.IsTally(set.Column) || p.write.Store != flow.Database && flow.IsTally(strings.Trim(p.write.Table, ":*")) {
 			continue
 		}
-		if base != p.read && (p.isChargedAlready(set.Column) || p.isCopyOfRow() || p.isRateLimit(set)) {
+		if p.isStoredAlready(set) || base != p.read && (p.isChargedAlready(set.Column) || p.isCopyOfRow() || p.isRateLimit(set)) {
 			return true
 		}
 		if !p.isSerialised() && (base != nil || !isBounded(p.write, set)) {
@@ -52,6 +52,18 @@ func (p pair) onlyCounts(set flow.Assignment) bool {
 func (p pair) isChargedAlready(column string) bool {
 	return slices.ContainsFunc(p.Events[p.read.Seq+1:p.write.Seq], func(earlier *flow.Event) bool {
 		return earlier.IsWrite() && slices.Contains(earlier.Accumulated(), column) && race.SameRow(p.read, earlier) && p.Meets(p.path, p.Reached(earlier))
+	})
+}
+
+// isStoredAlready reports whether an earlier write has stored this very sum, so that the race is that one's.
+func (p pair) isStoredAlready(set flow.Assignment) bool {
+	sums := p.AlternativesUnder(p.path, set.Value)
+	return set.Sign == 0 && slices.ContainsFunc(p.Events[p.read.Seq+1:p.write.Seq], func(earlier *flow.Event) bool {
+		stored := earlier.Assigned(set.Column)
+		if stored == nil || !race.SameTable(earlier, p.write) || !p.Meets(p.path, p.Reached(earlier)) {
+			return false
+		}
+		return slices.ContainsFunc(sums, func(sum flow.Alternative) bool { return sum.Kind == flow.Binary && sum.ID == stored.Value.ID })
 	})
 }
 

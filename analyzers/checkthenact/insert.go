@@ -112,6 +112,6 @@ func (p pair) reportMissingKey(columns []string) {
 		f.Severity = result.Warning
 		f.Message += "; the schema is unknown, and if a unique key refuses the second, nothing handles that"
 	}
-	f.Fix = p.uniqueKeyDDL() + "\nthen answer a unique violation with the existing row"
+	f.Fix = p.uniqueKeyDDL() + "\nthen give the loser of a unique violation what the look-up would have"
 	p.Report(f)
 }

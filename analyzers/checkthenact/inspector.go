@@ -171,6 +171,10 @@ func (p pair) finding(check string, columns ...string) model.Finding {
 	}
 	f := p.Model.NewFinding(check, p.write.Toward(p.read.Place), subject)
 	f.Key, f.Rank = p.write.Table, slices.Index(ranks, check)
+	// To make a row that is missing is one fault, and to change it is another.
+	if check != lateClaim && p.write.Store == flow.Database && p.write.Verb == flow.Insert && p.write.Conflict == flow.Refuse && !p.read.Sums {
+		f.Key += " row"
+	}
 	return f
 }
 
