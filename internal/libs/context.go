@@ -16,7 +16,7 @@ func contextRule(_ *Library, callee *callgraph.Callee) *Rule {
 	case name == "Background" || name == "TODO":
 		return computes(func(*flow.Call) *flow.Value { return flow.Term(flow.Zero, "context") })
 	case name == valueLink:
-		return computes(func(c *flow.Call) *flow.Value { return withValue(c.Arg(0), c.Arg(1), c.Arg(2)) })
+		return computes(func(c *flow.Call) *flow.Value { return WithValue(c.Arg(0), c.Arg(1), c.Arg(2)) })
 	case strings.HasPrefix(name, "WithTimeout") || strings.HasPrefix(name, "WithDeadline") || name == "WithoutCancel":
 		return computes(func(c *flow.Call) *flow.Value {
 			ctx := flow.Then(c.Arg(0), name)
@@ -36,7 +36,8 @@ func contextRule(_ *Library, callee *callgraph.Callee) *Rule {
 	})
 }
 
-func withValue(ctx, key, value *flow.Value) *flow.Value {
+// WithValue returns the context ctx with one more value.
+func WithValue(ctx, key, value *flow.Value) *flow.Value {
 	if ctx == nil {
 		ctx = flow.NilValue
 	}

@@ -59,13 +59,13 @@ func (l *Library) mongoTransaction(c *flow.Call) *flow.Value {
 	work, sig := Callback(c)
 	t := l.begin(c, nil, nil)
 	t.tx.Isolation = flow.RepeatableRead
-	results := c.Apply(work, sig, withValue(c.Context(), mongoSessionKey, t.value))
+	results := c.Apply(work, sig, WithValue(c.Context(), mongoSessionKey, t.value))
 	return c.Return(l.end(c.Machine, t, c.ErrorOf(results, sig)), c.Nth(results, 0, nil))
 }
 
 // inMongoSession returns the call's context with a session in it. One handle stands for all sessions.
 func inMongoSession(c *flow.Call) *flow.Value {
-	return withValue(c.Context(), mongoSessionKey, mongoSessionKey)
+	return WithValue(c.Context(), mongoSessionKey, mongoSessionKey)
 }
 
 func (l *Library) mongoSessionTransaction(c *flow.Call) *flow.Value {

@@ -87,12 +87,12 @@ func mayBeGuardedDB(c *flow.Call, handle *flow.Value) bool {
 // guard emits e as a runtime guard around work. A winner has its context, and with inTx a transaction that it carries.
 func (l *Library) guard(c *flow.Call, e *flow.Event, ctx *flow.Value, inTx bool, work func(ctx *flow.Value, t *transaction) *flow.Value) *flow.Value {
 	e.Verb, e.Store = flow.Guard, flow.Database
-	ctx = withValue(ctx, guardKeyKey, flow.Term(flow.Tuple, "", e.Key))
+	ctx = WithValue(ctx, guardKeyKey, flow.Term(flow.Tuple, "", e.Key))
 	var t *transaction
 	if inTx {
 		t = &transaction{tx: c.Begin(flow.ReadCommitted)}
 		t.value = c.Wrap(t, nil)
-		e.Tx, ctx = t.tx, withValue(ctx, guardTxKey, t.value)
+		e.Tx, ctx = t.tx, WithValue(ctx, guardTxKey, t.value)
 	}
 	c.Access(e)
 	err := c.Choose(e.Failed, l.fault(c.Machine, e, timeout, viaGuard), flow.NilValue)
