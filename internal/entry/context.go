@@ -1,12 +1,17 @@
 package entry
 
 import (
+	"slices"
+	"strconv"
+
+	"golang.org/x/tools/go/ssa"
+
 	"github.com/idemlint/idemlint/internal/cond"
 	"github.com/idemlint/idemlint/internal/flow"
 	"github.com/idemlint/idemlint/internal/libs"
 )
 
-// What the contexts of gin, Hertz, echo and fiber have in common: values kept by name, and a chain that goes on at Next.
+// What the contexts of gin, Hertz, echo, fiber and Iris have in common: values kept by name, and a chain that goes on at Next.
 
 func slot(m *flow.Machine, name string, initial *flow.Value) *flow.Value {
 	return m.Slot(name, flow.Void, initial)
@@ -17,10 +22,33 @@ func setLocal(c *flow.Call) *flow.Value {
 	return c.Return(nil)
 }
 
+// unsetLocal is what a key holds before the module is seen to set it. A library's middleware may have.
 func unsetLocal(c *flow.Call) *flow.Value {
+	if keepsOwnLocal(c) {
+		return flow.NilValue
+	}
 	v := flow.Term(flow.Field, "context value", c.Arg(0).Unboxed())
 	v.Origin = flow.FromContext
 	return v
+}
+
+// keepsOwnLocal reports whether the call is a Get in a function that also sets that key, as one does that makes a
+// value on first use.
+func keepsOwnLocal(c *flow.Call) bool {
+	key, constant := c.Arg(0).Text()
+	if !constant || c.Name() != "Get" || c.Here().Frame == nil {
+		return false
+	}
+	setsKey := func(instr ssa.Instruction) bool {
+		call, ok := instr.(*ssa.Call)
+		if !ok || call.Call.StaticCallee() == nil || call.Call.StaticCallee().Name() != "Set" || len(call.Call.Args) != 3 {
+			return false
+		}
+		name, ok := call.Call.Args[1].(*ssa.Const)
+		onContext := isRequestType(call.Call.Args[0].Type())
+		return ok && onContext && name.Value != nil && name.Value.ExactString() == strconv.Quote(key)
+	}
+	return slices.ContainsFunc(c.Here().Frame.Func.SSA.Blocks, func(b *ssa.BasicBlock) bool { return slices.ContainsFunc(b.Instrs, setsKey) })
 }
 
 func getLocal(c *flow.Call) *flow.Value {
@@ -66,6 +94,11 @@ func runChain(m *flow.Machine, layers []layer, handler *flow.Value, reached func
 		return p.through(nil, func() *flow.Value { return m.Apply(middleware, toError, args()...) })
 	}
 	return run(0)
+}
+
+// serveOnNext serves a chain that goes on only where a middleware calls Next.
+func serveOnNext(m *flow.Machine, layers []layer, handler *flow.Value, reached func(), args []*flow.Value) *flow.Value {
+	return runChain(m, layers, handler, reached, always(startRequest(m, args)), nil)
 }
 
 // routeByName registers a route whose method is the name of the call, or else its first argument.

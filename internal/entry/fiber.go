@@ -8,9 +8,7 @@ import (
 
 func init() { frameworks["github.com/gofiber/fiber"] = fiberRule }
 
-var fiberStyle = &style{copies: true, serve: func(m *flow.Machine, layers []layer, handler *flow.Value, reached func(), args []*flow.Value) *flow.Value {
-	return runChain(m, layers, handler, reached, always(startRequest(m, args)), nil)
-}}
+var fiberStyle = &style{copies: true, serve: serveOnNext}
 
 func fiberRule(callee *callgraph.Callee) *libs.Rule {
 	switch name := callee.Name; {
