@@ -161,7 +161,9 @@ func isEventID(column string) bool {
 // early returns the first of the effects that comes before the write, and stays when the write fails.
 func (p pair) early(effects []*flow.Event) *flow.Event {
 	for _, e := range effects {
-		if e.Seq < p.write.Seq && (e.Tx == nil || e.Tx != p.write.Tx) {
+		// Another row of the same table is a record too, and no work that the write stands for.
+		isRecord := e.Verb == flow.Insert && p.write.Verb == flow.Insert && race.SameTable(e, p.write)
+		if e.Seq < p.write.Seq && (e.Tx == nil || e.Tx != p.write.Tx) && !isRecord {
 			return e
 		}
 	}

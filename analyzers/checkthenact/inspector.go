@@ -51,19 +51,25 @@ func (in *inspector) Inspect(run *model.Run) {
 		if !write.IsWrite() || write.Harmless || write.IsLog() || run.RunsOnce(write) {
 			continue
 		}
-		if write.IfAbsent {
-			pair{run, in, write, write, run.Reached(write)}.checkInsert()
+		run.Try(func() { in.checkWrite(run, write) })
+	}
+}
+
+func (in *inspector) checkWrite(run *model.Run, write *flow.Event) {
+	if write.IfAbsent {
+		pair{run, in, write, write, run.Reached(write)}.checkInsert()
+	}
+	if write.Verb == flow.Update {
+		pair{run, in, write, write, run.Reached(write)}.checkLease()
+	}
+	for _, read := range slices.Backward(run.Events[:write.Seq]) {
+		// An update that changes no row is a look-up too, for the insert that follows it.
+		looksUp := read.Verb == flow.Read || read.Verb == flow.Update && write.Verb == flow.Insert
+		if !looksUp || !race.SameTable(read, write) {
+			continue
 		}
-		if write.Verb == flow.Update {
-			pair{run, in, write, write, run.Reached(write)}.checkLease()
-		}
-		for _, read := range slices.Backward(run.Events[:write.Seq]) {
-			if read.Verb != flow.Read && (read.Verb != flow.Update || write.Verb != flow.Insert) || !race.SameTable(read, write) {
-				continue
-			}
-			if p := (pair{run, in, read, write, run.Together(read, write)}); p.path != cond.False && !p.fillsCache() && !p.readsOwnRow() {
-				p.check()
-			}
+		if p := (pair{run, in, read, write, run.Together(read, write)}); p.path != cond.False && !p.fillsCache() && !p.readsOwnRow() {
+			p.check()
 		}
 	}
 }
@@ -169,7 +175,12 @@ func (p pair) finding(check string, columns ...string) model.Finding {
 	if p.write.Store == flow.Database && len(columns) > 0 {
 		subject += "(" + strings.Join(columns, ", ") + ")"
 	}
-	f := p.Model.NewFinding(check, p.write.Toward(p.read.Place), subject)
+	from := p.read.Place
+	// What middleware has read, the handler misuses.
+	if handler := p.handlerOf(p.write); handler != nil {
+		from = flow.Place{Frame: handler}
+	}
+	f := p.Model.NewFinding(check, p.write.Toward(from), subject)
 	f.Key, f.Rank = p.write.Table, slices.Index(ranks, check)
 	// To make a row that is missing is one fault, and to change it is another.
 	if check != lateClaim && p.write.Store == flow.Database && p.write.Verb == flow.Insert && p.write.Conflict == flow.Refuse && !p.read.Sums {

@@ -86,10 +86,14 @@ func (m *Machine) part(c *cell, t types.Type, i int) *cell {
 	}
 	if c.parts[i] == nil {
 		c.typ = t
+		// The new cell serves every path, so its value must not be narrowed to this one.
+		path := m.Path
+		m.Path = cond.True
 		c.parts[i] = &cell{
 			id: mix(c.id, uint64(i)), typ: partType(t, i), value: m.FieldOf(c.value, t, i),
 			parent: c, index: int32(i), owner: m.heap, born: c.born,
 		}
+		m.Path = path
 	}
 	return c.parts[i]
 }

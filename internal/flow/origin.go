@@ -9,57 +9,86 @@ import (
 
 // Sources returns the unknowns that the values are made of: parameters and their fields, columns, and what libraries
 // read from a request. Formatting, hashing and conversion are seen through.
-func Sources(values ...*Value) []*Value { return sourcesBeyond(map[*Value]bool{}, values...) }
-
-// sourcesBeyond visits each value once, since values share their parts and the ways through them multiply.
-func sourcesBeyond(seen map[*Value]bool, values ...*Value) []*Value {
-	var sources []*Value
+func Sources(values ...*Value) []*Value {
+	var search sourceSearch
 	for _, v := range values {
-		v.Walk(func(v *Value) bool {
-			if seen[v] {
-				return false
-			}
-			seen[v] = true
-			switch v.Kind {
-			case Const, Nil, Zero, Bool, Func:
-				return false
-			case Choice, Concat, Binary, Boxed, Struct, Tuple, Link, Text:
-				return true
-			case Result:
-				if data := slices.DeleteFunc(slices.Clone(v.Args), isNoData); len(data) > 0 && v.Name != decodedName {
-					sources = append(sources, sourcesBeyond(seen, data...)...)
-					return false
-				}
-			}
-			sources = append(sources, v)
-			// A column by which a row was found holds what it was looked for with.
-			if v.Kind == Column {
-				if test := v.Event.Tested(v.Name); test != nil && test.Op == "=" && !test.Maybe {
-					sources = append(sources, sourcesBeyond(seen, test.Value)...)
-				}
-			}
-			return false
-		})
+		search.visit(v)
 	}
-	return sources
+	return search.found
+}
+
+// HasSource reports whether v is made of any unknown.
+func HasSource(v *Value) bool {
+	search := sourceSearch{firstOnly: true}
+	search.visit(v)
+	return len(search.found) > 0
+}
+
+// maxSearched bounds a search for sources. A value that is built up in a long loop can have millions of parts.
+const maxSearched = 1_000
+
+type sourceSearch struct {
+	found     []*Value
+	seen      map[*Value]bool
+	firstOnly bool
+}
+
+func (s *sourceSearch) visit(v *Value) {
+	if v == nil || v.IsConstant() || s.seen[v] || len(s.seen) >= maxSearched || s.firstOnly && len(s.found) > 0 {
+		return
+	}
+	if s.seen == nil {
+		s.seen = map[*Value]bool{}
+	}
+	s.seen[v] = true
+	var parts []*Value
+	switch v.Kind {
+	case Bool, Func:
+		return
+	case Choice, Concat, Binary, Boxed, Struct, Tuple, Link, Text:
+		parts = v.Args
+	case Result:
+		if v.Name != decodedName {
+			parts = slices.DeleteFunc(slices.Clone(v.Args), isNoData)
+		}
+		if len(parts) == 0 {
+			s.found = append(s.found, v)
+		}
+	case Column:
+		// A column by which a row was found holds what it was looked for with.
+		if test := v.Event.Tested(v.Name); test != nil && test.Op == "=" && !test.Maybe {
+			parts = []*Value{test.Value}
+		}
+		s.found = append(s.found, v)
+	default:
+		s.found = append(s.found, v)
+	}
+	for _, part := range parts {
+		s.visit(part)
+	}
 }
 
 // isNoData reports whether a call's argument is a constant, or a handle such as a request or a client.
-func isNoData(v *Value) bool {
+func isNoData(v *Value) bool { return !holdsData(v, maxHandleDepth) }
+
+// maxHandleDepth is through how many calls a pointer is followed, to tell a record of data from a handle.
+const maxHandleDepth = 4
+
+func holdsData(v *Value, depth int) bool {
 	if v = v.Unboxed(); v.IsConstant() || v.Kind == Pointer || v.Kind == Native || v.Kind == Link {
-		return true
+		return false
 	}
 	if v.Type == nil || v.Kind == Column || v.Kind == Fresh || v.Kind == Struct {
-		return v.Kind == Symbol
+		return v.Kind != Symbol
 	}
 	switch t := v.Type.Underlying().(type) {
 	case *types.Pointer:
 		_, record := t.Elem().Underlying().(*types.Struct)
-		return record && (v.Kind != Result || !slices.ContainsFunc(v.Args, func(arg *Value) bool { return !isNoData(arg) }))
+		return !record || v.Kind == Result && depth > 0 && slices.ContainsFunc(v.Args, func(arg *Value) bool { return holdsData(arg, depth-1) })
 	case *types.Map, *types.Interface:
-		return v.Kind != Field || v.Has(FromState)
+		return v.Kind == Field && !v.Has(FromState)
 	}
-	return false
+	return true
 }
 
 // Overlap reports whether a source of one list is, or is a part of, a source of the other.

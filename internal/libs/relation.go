@@ -2,6 +2,7 @@ package libs
 
 import (
 	"go/types"
+	"slices"
 
 	"github.com/idemlint/idemlint/internal/flow"
 )
@@ -14,12 +15,30 @@ type relation struct {
 	read func(row *flow.Value, t types.Type) *query
 }
 
+// maxRelationDepth bounds the relations of relations. A table may refer to itself, and its options may ask for that again.
+const maxRelationDepth = 3
+
+type loadingRelations struct {
+	flow.Inert
+	depth int
+}
+
 // withRelations returns a row of type t with its associations filled.
 func (q *query) withRelations(row *flow.Value, t types.Type) *flow.Value {
 	if len(q.relations) > 0 && !flow.IsPointer(t) {
 		return q.Load(q.withRelations(q.New(t, row), types.NewPointer(t)))
 	}
-	for _, r := range q.relations {
+	loading := flow.State[loadingRelations](q.Machine)
+	if loading.depth >= maxRelationDepth {
+		return row
+	}
+	loading.depth++
+	defer func() { loading.depth-- }()
+	for i, r := range q.relations {
+		// Branches of the code may each ask for the same relation.
+		if slices.ContainsFunc(q.relations[:i], func(earlier relation) bool { return slices.Equal(earlier.fields, r.fields) }) {
+			continue
+		}
 		path, held := fieldNamed(t, r.fields)
 		var related *query
 		if held != nil {

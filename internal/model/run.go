@@ -17,7 +17,9 @@ type Run struct {
 	// Sheltered says that every caller of the run's function was holding a lock when it could follow it no further.
 	Sheltered bool
 
-	setUp  bool
+	setUp bool
+	// gaveUp says that some question took too much logic to answer.
+	gaveUp bool
 	merges []func()
 }
 
@@ -36,6 +38,14 @@ func (m *Model) newRun(r root, seed uint64) *Run {
 	run := &Run{Study: race.New(trace, m.Schema.Dialect()), Model: m, Sheltered: r.sheltered, setUp: r.setUp}
 	run.Detached = r.fn != nil && !r.named && len(r.fn.Callers) > 0
 	return run
+}
+
+// questionBudget is the most logic that one question may take, of what all of a group's share.
+const questionBudget = 400_000
+
+// Try asks one question. If that proves too hard, the run is listed as not analysed and the next question still gets asked.
+func (r *Run) Try(question func()) {
+	r.gaveUp = !r.Within(questionBudget, question) || r.gaveUp
 }
 
 // Then has do called once the run is over: alone, and in an order that is the same every time.
@@ -75,7 +85,7 @@ func (r *Run) noteGaps(complete bool) {
 			add(r.Model.Position(e.Written()), e.Name)
 		}
 	}
-	if (!complete || !r.Complete) && len(r.HandOvers) > 0 {
+	if (!complete || !r.Complete || r.gaveUp) && len(r.HandOvers) > 0 {
 		add(r.Model.Position(flow.Place{Frame: r.HandOvers[len(r.HandOvers)-1].Root()}), "it has too many paths to follow to the end")
 	}
 	model := r.Model

@@ -134,7 +134,7 @@ func hasRandomPart(key *flow.Value) bool {
 }
 
 func isKeyTest(test flow.Test) bool {
-	return (test.Op == "=" || test.Op == "in") && len(flow.Sources(test.Value)) > 0
+	return (test.Op == "=" || test.Op == "in") && flow.HasSource(test.Value)
 }
 
 // Keys returns the tests by which e picks its rows: those of equality with something that varies.
@@ -196,7 +196,7 @@ func IsStateTest(t flow.Test) bool {
 	case "null":
 		return true
 	case "=", "in", "<>":
-		return ListsStates(t) || len(flow.Sources(t.Value)) == 0
+		return ListsStates(t) || !flow.HasSource(t.Value)
 	}
 	return false
 }
