@@ -133,8 +133,11 @@ func (p pair) reportAmount(set flow.Assignment, lost bool) {
 	default:
 		f.Message = fmt.Sprintf("two requests can both pass the test of %s, and together go past its limit", f.Subject)
 	}
-	if p.write.Store != flow.Database {
-		f.Fix = "change the value in one step: INCRBY, or one hold of the mutex"
+	switch p.write.Store {
+	case flow.Redis:
+		f.Fix = "change the value in one step: by INCRBY on a key of its own, under WATCH, or in a script"
+	case flow.Memory:
+		f.Fix = "read and change the value in one hold of the mutex"
 	}
 	p.Report(f)
 }

@@ -175,5 +175,15 @@ func (p pair) isTrippedBy(e *flow.Event) bool {
 	if e.Verb != flow.Send || e.Seq > p.write.Seq {
 		return false
 	}
+	if slices.ContainsFunc(p.write.Sets, marksBroken) && !p.Implies(p.Together(p.read, e), p.Reached(p.write)) {
+		return true
+	}
 	return !p.Implies(p.Failing(p.And(e.Path, p.write.Path), e), p.Reached(p.write))
+}
+
+var brokenState = regexp.MustCompile(`(?i)^(error|disabled|inactive|unhealthy|banned|suspended|invalid)$`)
+
+func marksBroken(set flow.Assignment) bool {
+	state, known := set.Value.Text()
+	return known && brokenState.MatchString(state) || set.Column == "enabled" && set.Value.IsZero()
 }

@@ -112,6 +112,10 @@ func (p pair) reportMissingKey(columns []string) {
 		f.Severity = result.Warning
 		f.Message += "; the schema is unknown, and if a unique key refuses the second, nothing handles that"
 	}
-	f.Fix = p.uniqueKeyDDL() + "\nthen give the loser of a unique violation what the look-up would have"
+	f.Fix = p.uniqueKeyDDL()
+	if p.read.Partial || slices.ContainsFunc(p.read.Tests, race.IsOfJoinedRow) {
+		f.Fix += "\nthe look-up has further conditions, which the key needs too;"
+	}
+	f.Fix += "\nthen give the loser of a unique violation what the look-up would have"
 	p.Report(f)
 }

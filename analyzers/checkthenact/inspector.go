@@ -56,7 +56,11 @@ func (in *inspector) Inspect(run *model.Run) {
 }
 
 func (in *inspector) checkWrite(run *model.Run, write *flow.Event) {
-	if write.IfAbsent {
+	// NOT EXISTS for a row with another value is a filter, and no look-up of the row that is inserted.
+	asksForOthers := func(test flow.Test) bool {
+		return test.Op == "<>" && !test.Value.IsConstant() && write.Assigned(test.Column) != nil
+	}
+	if write.IfAbsent && !slices.ContainsFunc(write.Tests, asksForOthers) {
 		pair{run, in, write, write, run.Reached(write)}.checkInsert()
 	}
 	if write.Verb == flow.Update {

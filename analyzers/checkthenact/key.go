@@ -35,7 +35,9 @@ func nearestIndex(table *schema.Table, columns []string) result.Note {
 
 // wholeKey returns the tests by which the look-up tells one row from another.
 func (p pair) wholeKey() []flow.Test {
-	keys := slices.DeleteFunc(slices.Concat(race.Keys(p.read), race.LookedUp(p.read, p.write)), race.IsOfJoinedRow)
+	keys := slices.DeleteFunc(slices.Concat(race.Keys(p.read), race.LookedUp(p.read, p.write)), func(test flow.Test) bool {
+		return race.IsOfJoinedRow(test) || race.ListsStates(test)
+	})
 	if len(keys) == 0 {
 		keys = p.read.Tests
 	}
@@ -75,6 +77,12 @@ func (p pair) statePredicate(keys []flow.Test) string {
 	for _, test := range p.read.Tests {
 		switch {
 		case test.Maybe || slices.Contains(race.Columns(keys), test.Column):
+		case race.ListsStates(test):
+			var states []string
+			for _, state := range test.Value.Args {
+				states = append(states, sqlLiteral(state))
+			}
+			conditions = append(conditions, test.Column+" IN ("+strings.Join(states, ", ")+")")
 		case test.Op == "null":
 			conditions = append(conditions, test.Column+" IS NULL")
 		case (test.Op == "=" || test.Op == "<>") && test.Value.IsConstant():

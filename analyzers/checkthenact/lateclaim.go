@@ -39,6 +39,8 @@ func (p pair) reportLate(effect *flow.Event, columns ...string) {
 
 func (p pair) claimFix(columns []string) string {
 	switch {
+	case p.write.Verb == flow.Delete && race.IsPoll(p.read):
+		return "lease the rows before the effect: poll them FOR UPDATE SKIP LOCKED, and delete them in the same transaction"
 	case p.write.Verb == flow.Delete:
 		return "delete first, and go on only if that removed something"
 	case p.write.Store == flow.Redis:

@@ -40,7 +40,7 @@ func (p pair) checkState() bool {
 	}
 	secret := p.spendsSecret()
 	effects := p.dependents(func(e *flow.Event) bool {
-		return p.Demand(p.read, p.Together(p.read, e)).Spent(p.write) != "" && !p.needsRowGone(e)
+		return p.Demand(p.read, p.Together(p.read, e)).Spent(p.write) != "" && !p.needsRowGone(e) && !p.createsRow(e)
 	})
 	if slices.ContainsFunc(effects, p.isTrippedBy) {
 		return false
@@ -105,6 +105,9 @@ func (p pair) isOnlyAdmission(column string) bool {
 	handler := p.handlerOf(p.write)
 	return handler != nil && !slices.ContainsFunc(p.Demand(p.read, p.path).Places(column), func(test flow.Place) bool { return test.Frame.Within(handler) })
 }
+
+// createsRow reports whether e inserts the very row that was looked for, before the write, as a get-or-create does.
+func (p pair) createsRow(e *flow.Event) bool { return e.Seq < p.write.Seq && race.Records(p.read, e) }
 
 // needsRowGone reports whether e is reached only when a second look-up misses the row that the read found.
 func (p pair) needsRowGone(e *flow.Event) bool {

@@ -20,13 +20,23 @@ func checkRequeues(run *model.Run) {
 		}
 	}
 	for _, requeue := range run.Events {
-		if requeue.Verb == flow.Requeue && followsFailure(run, requeue) && !isCounted(run, requeue) {
+		if requeue.Verb == flow.Requeue && followsFailure(run, requeue) && !isCounted(run, requeue) && !isLent(requeue) {
 			f := run.Model.NewFinding(unboundedRetry, decidedAt(run, requeue), "")
 			f.Message = "a message that fails is handed back here every time, so one that can never succeed goes round without end"
 			f.Fix = "count the attempts, and after the last move the item to a dead-letter state that raises an alarm"
 			run.Report(f)
 		}
 	}
+}
+
+// isLent reports whether the function that puts the item back returns it on other paths, as a pool's getter does.
+func isLent(requeue *flow.Event) bool {
+	lent := false
+	requeue.Frame.Result.Walk(func(v *flow.Value) bool {
+		lent = lent || !v.IsConstant() && requeue.Payload != nil && v.ID == requeue.Payload.ID
+		return v.Kind == flow.Tuple || v.Kind == flow.Choice || v.Kind == flow.Boxed
+	})
+	return lent
 }
 
 // arrivalOf returns the event by which the message came, or nil.

@@ -23,12 +23,18 @@ func (s *Sources) digestBuildList(ctx context.Context) (cache.Key, error) {
 	}
 	var editable []string
 	for _, dir := range s.workspace.editable {
-		if !slices.ContainsFunc(s.workspace.modules, func(m *module) bool { return m.dir == dir }) {
+		// A replacement that is no module, such as a mistyped "/", is for go list to refuse, and not to be walked.
+		if isModuleOrVendor(dir) && !slices.ContainsFunc(s.workspace.modules, func(m *module) bool { return m.dir == dir }) {
 			editable = append(editable, dependencyFiles(dir)...)
 		}
 	}
 	err := hasher.Files(ctx, s.Root, editable)
 	return hasher.Key(), err
+}
+
+func isModuleOrVendor(dir string) bool {
+	_, err := os.Stat(filepath.Join(dir, "go.mod"))
+	return err == nil || filepath.Base(dir) == "vendor"
 }
 
 // dependencyFiles returns the files under dir that can change the types of a package there.
