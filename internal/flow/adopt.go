@@ -11,6 +11,12 @@ import (
 // A handler starts from what the program's set-up built: its closures, services and clients. That memory belongs to
 // a finished machine and is shared by many, so each takes private copies of the cells that it touches.
 
+// Outcome is embedded, in place of Inert, by objects that hold how a call went. Their conditions mean nothing to
+// another machine, which is given an unknown value for them.
+type Outcome struct{ Inert }
+
+func (Outcome) endsWithRun() {}
+
 // own returns this machine's copy of c.
 func (m *Machine) own(c *cell) *cell {
 	if c.owner == m.heap {
@@ -45,6 +51,9 @@ func (m *Machine) adopt(v *Value, id uint64, t types.Type, settled bool) *Value 
 	state := func() *Value { return &Value{Kind: Symbol, ID: mix(id, 7), Type: t, Origin: FromState} }
 	if known := m.adopted[v]; known != nil {
 		return known
+	}
+	if _, ended := v.Object.(interface{ endsWithRun() }); ended {
+		return state()
 	}
 	var adopted *Value
 	switch v.Kind {
@@ -108,6 +117,17 @@ func (m *Machine) adoptChoice(v *Value, id uint64, t types.Type, settled bool) *
 
 // Adopt returns this machine's form of a value that a finished one made.
 func (m *Machine) Adopt(v *Value) *Value { return m.adopt(v, v.ID, v.Type, v.IsConstant()) }
+
+// Keep is for an object that may outlive this run. It returns what gives v to any machine, in that machine's form.
+func (m *Machine) Keep(v *Value) func(*Machine) *Value {
+	owner := m.heap
+	return func(user *Machine) *Value {
+		if v == nil || user.heap == owner {
+			return v
+		}
+		return user.Adopt(v)
+	}
+}
 
 // global returns the address of a package's variable.
 func (m *Machine) global(g *ssa.Global) *Value {

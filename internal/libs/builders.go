@@ -58,8 +58,8 @@ func isFinisher(callee *callgraph.Callee) bool {
 }
 
 func (l *Library) render(c *flow.Call) *flow.Value {
-	builder := c.Recv
-	text := c.Wrap(&built{make: func(c *flow.Call) *query { return l.builderQueryOf(c, builder).query }}, nil)
+	builder := c.Keep(c.Recv)
+	text := c.Wrap(&built{make: func(c *flow.Call) *query { return l.builderQueryOf(c, builder(c.Machine)).query }}, nil)
 	return c.Return(flow.NilValue, text, flow.NilValue)
 }
 

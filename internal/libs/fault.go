@@ -215,7 +215,7 @@ func (f *fault) asksSQLite() bool {
 }
 
 type mongoWriteError struct {
-	flow.Inert
+	flow.Outcome
 	code *flow.Value
 }
 

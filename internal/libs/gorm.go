@@ -66,7 +66,7 @@ func gormRule(l *Library, callee *callgraph.Callee) *Rule {
 
 // gormOutcome is the Error and RowsAffected of a finished call.
 type gormOutcome struct {
-	flow.Inert
+	flow.Outcome
 	err, affected *flow.Value
 }
 

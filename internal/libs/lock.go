@@ -152,7 +152,7 @@ func lockKey(c *flow.Call) *flow.Value {
 
 // heldLock is what taking a lock returns; any of its methods that sounds like a release is one.
 type heldLock struct {
-	flow.Inert
+	flow.Outcome
 	release flow.Meaning
 }
 

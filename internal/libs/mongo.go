@@ -210,7 +210,7 @@ func (q *query) mongoCount(name string) *flow.Value {
 
 // replaced is the result of an upsert that returns the document as it was: there is none for the one who inserts it.
 type replaced struct {
-	flow.Inert
+	flow.Outcome
 	*query
 }
 

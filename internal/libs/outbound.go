@@ -251,7 +251,7 @@ func (severed) As(*flow.Machine, types.Type) *flow.Value { return nil }
 
 // stream is a call whose outcome comes with its first message.
 type stream struct {
-	flow.Inert
+	flow.Outcome
 	err *flow.Value
 }
 

@@ -103,7 +103,7 @@ func (l *Library) sendBatch(c *flow.Call) *flow.Value {
 
 // batchResults hands out the results of a batch's statements, in order.
 type batchResults struct {
-	flow.Inert
+	flow.Outcome
 	queries []*query
 	next    int
 }

@@ -65,7 +65,7 @@ func (command redisCommand) rule(meaning flow.Meaning) *Rule {
 
 // redisReply is a command's result.
 type redisReply struct {
-	flow.Inert
+	flow.Outcome
 	event *flow.Event
 	err   *flow.Value
 	value func(types.Type) *flow.Value

@@ -143,7 +143,7 @@ func (q *query) intoColumns(dests []*flow.Value) {
 
 // result is what a statement hands back: a row, a cursor, or a count of the rows that it changed.
 type result struct {
-	flow.Inert
+	flow.Outcome
 	*query
 	cursor bool
 }

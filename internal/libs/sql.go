@@ -22,7 +22,7 @@ func init() {
 // prepared is a statement that waits for its arguments.
 type prepared struct {
 	flow.Inert
-	handle, text *flow.Value
+	handle, text func(*flow.Machine) *flow.Value
 }
 
 // preparedIn returns the statement that v is, whether it was prepared on this run or wherever its field is set; or nil.
@@ -32,7 +32,7 @@ func preparedIn(c *flow.Call, v *flow.Value) *prepared {
 		return p
 	}
 	if text := constantText(c.MakerOf(v)); text != "" {
-		return &prepared{handle: v, text: flow.String(text)}
+		return &prepared{handle: c.Keep(v), text: c.Keep(flow.String(text))}
 	}
 	return nil
 }
@@ -74,7 +74,7 @@ func sqlRule(l *Library, callee *callgraph.Callee) *Rule {
 	case "Stmt":
 		return computes(func(c *flow.Call) *flow.Value {
 			if p := preparedIn(c, first(c.Spread())); p != nil {
-				return c.Wrap(&prepared{handle: c.Recv, text: p.text}, c.ResultType(0))
+				return c.Wrap(&prepared{handle: c.Keep(c.Recv), text: p.text}, c.ResultType(0))
 			}
 			return nil
 		})
@@ -127,7 +127,7 @@ func sqlCallOf(c *flow.Call, name string) (before []*flow.Value, s sqlCall) {
 	}
 	if c.Recv != nil {
 		if p := preparedIn(c, c.Recv); p != nil {
-			s.handle, s.text = p.handle, p.text
+			s.handle, s.text = p.handle(c.Machine), p.text(c.Machine)
 		}
 	}
 	if Set("Get Select").Has(name) && len(operands) > 0 {
@@ -147,7 +147,7 @@ func (l *Library) statementRule(name string) *Rule {
 
 func prepare(c *flow.Call) *flow.Value {
 	_, s := sqlCallOf(c, "Prepare")
-	return c.Return(flow.NilValue, c.Wrap(&prepared{handle: s.handle, text: s.text}, c.ResultType(0)))
+	return c.Return(flow.NilValue, c.Wrap(&prepared{handle: c.Keep(s.handle), text: c.Keep(s.text)}, c.ResultType(0)))
 }
 
 // answer returns what the database/sql method of this name would.

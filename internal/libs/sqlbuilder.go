@@ -44,8 +44,9 @@ func sqlBuilderRule(l *Library, callee *callgraph.Callee) *Rule {
 }
 
 func (l *Library) renderSQLBuilder(c *flow.Call) *flow.Value {
-	chain := chainOf(c.Machine, c.Recv)
+	kept := c.Keep(chainOf(c.Machine, c.Recv))
 	text := c.Wrap(&built{make: func(c *flow.Call) *query {
+		chain := kept(c.Machine)
 		b := sqlBuilderQuery{&builderQuery{query: l.newQuery(c.Machine, flow.Read, chain, viaSQL, orm.DB)}}
 		b.steps(chain, b.step)
 		return b.query

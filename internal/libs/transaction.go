@@ -11,7 +11,7 @@ import (
 
 // transaction is any library's handle on an open transaction, or on a savepoint in one.
 type transaction struct {
-	flow.Inert
+	flow.Outcome
 	tx        *flow.Tx
 	value     *flow.Value
 	savepoint bool

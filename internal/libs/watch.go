@@ -11,7 +11,7 @@ import (
 // watch is go-redis's handle under WATCH. What is read through it and then written in a MULTI block is written only
 // if no watched key has changed in between, as in a serializable transaction.
 type watch struct {
-	flow.Inert
+	flow.Outcome
 	tx    *flow.Tx
 	keys  []*flow.Value
 	multi bool
