@@ -39,7 +39,7 @@ func (p pair) checkInsert() {
 	case p.Isolated(p.read, p.write):
 	case refused || p.write.Conflict != flow.Refuse && !race.KeysKnown(p.write):
 		p.checkSilentRefusal(effects, columns)
-	case p.read.Partial && p.read.Many:
+	case p.read.Partial && p.read.Many, p.keepsHistory():
 	case race.KeysKnown(p.write) || !p.isHandled():
 		p.reportMissingKey(columns)
 	}
@@ -58,6 +58,13 @@ func (p pair) isSingleton() bool {
 func (p pair) isThrottle() bool {
 	isRecent := func(t flow.Test) bool { return (t.Op == ">" || t.Op == ">=") && stampColumn.MatchString(t.Column) }
 	return slices.ContainsFunc(p.read.Tests, isRecent)
+}
+
+// keepsHistory reports whether a row with the same key is inserted too when one is found, so that many are intended.
+func (p pair) keepsHistory() bool {
+	return slices.ContainsFunc(p.Events[p.read.Seq:], func(e *flow.Event) bool {
+		return e != p.write && race.Records(p.read, e) && e.Frame.Within(p.decider()) && p.OnlyIfFound(p.Together(p.read, e), p.read)
+	})
 }
 
 // checkSilentRefusal judges a write that tells the loser nothing, or only by its row count.

@@ -81,7 +81,7 @@ func precedes(run *model.Run, call, later *flow.Event, pick func(*flow.Event) bo
 
 // restores reports whether the assignment gives back what was taken for the call.
 func restores(run *model.Run, call, write *flow.Event, set flow.Assignment) bool {
-	if set.Direction(write) < 0 || !slices.Contains(write.Accumulated(), set.Column) {
+	if set.Direction(write) <= 0 || !slices.Contains(write.Accumulated(), set.Column) {
 		return false
 	}
 	isMoney := flow.IsAmount(set.Column + write.Table)

@@ -43,6 +43,9 @@ func mayPayUnseen(call *flow.Event) bool {
 func (in *inspector) checkTimeout(run *model.Run, call *flow.Event) {
 	decided := false
 	for _, step := range run.Events[max(call.Seq+1, call.End):] {
+		if !step.IsWrite() && step.Verb != flow.Send || !run.Meets(call.Path, step.Path) {
+			continue
+		}
 		losses := lossesBy(run, call, step)
 		if len(losses) == 0 {
 			continue

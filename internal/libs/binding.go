@@ -21,8 +21,6 @@ type binding struct {
 // namedArgument is the call that pairs a name with a value, as sql.Named does.
 const namedArgument = "Named"
 
-func (q *query) bind(args []*flow.Value) binding { return binding{q, args, len(args)} }
-
 func (b binding) parameter(e *sqltext.Expr) *flow.Value {
 	if e.Name == "" {
 		if e.Index < b.known {
