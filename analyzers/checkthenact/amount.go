@@ -116,15 +116,20 @@ func (p pair) reportAmount(set flow.Assignment, lost bool) {
 		at := slices.IndexFunc(p.Effects, func(e *flow.Event) bool {
 			return e != p.write && e.Seq > p.read.Seq && p.Meets(p.path, p.Reached(e)) && (e.Seq > p.write.Seq || e.Tx != nil && e.Tx == p.write.Tx) && !p.Blocks(p.write, e)
 		})
-		if at < 0 || p.heedsCount() {
+		if at < 0 && !lost || p.heedsCount() {
 			return
 		}
-		unheeded = p.Effects[at]
+		if unheeded = p.write; at >= 0 {
+			unheeded = p.Effects[at]
+		}
 	}
 	f := p.finding(racyUpdate, set.Column)
 	f.Related = []result.Note{p.Note(p.read.Place, "read here: "+f.Subject), p.Note(p.write.Place, "written here")}
 	f.Fix = p.arithmeticFix(set)
 	switch {
+	case unheeded == p.write:
+		f.Message = fmt.Sprintf("the slower of two writes to %s changes no row, yet the row count is ignored and its request succeeds", f.Subject)
+		f.Fix = "if the write's row count is 0, read the row again and retry"
 	case unheeded != nil:
 		f.Message = fmt.Sprintf("the write to %s can change no row, yet the row count is ignored and the request %s", f.Subject, unheeded.Describe())
 		f.Fix = "go on only if the write's row count is 1"
@@ -162,7 +167,7 @@ func isLimitOfSum(a *flow.Atom) bool {
 
 // checkSum judges a row that is added to a sum which was tested.
 func (p pair) checkSum() {
-	addsToSum := race.Matches(p.read, p.write)
+	addsToSum := race.Matches(p.read, p.write) && !p.write.IsLog()
 	tested := func(p pair) bool { return p.read.Sums && p.Demand(p.read, p.path).Bounds(flow.SumColumn, isLimitOfSum) }
 	if !addsToSum || !tested(p) || p.isRepeated(func(again pair) bool { return tested(again) && race.Matches(again.read, again.write) }) || p.isSerialised() {
 		return

@@ -1,6 +1,7 @@
 package checkthenact
 
 import (
+	"regexp"
 	"slices"
 
 	"github.com/idemlint/idemlint/internal/cond"
@@ -57,9 +58,12 @@ func (p pair) isReadThrough() bool {
 		})
 }
 
+// recordKey matches the keys that are named for noting that work is done.
+var recordKey = regexp.MustCompile(`(?i)idem|dedup|processed|handled|(^|[^a-z])(seen|sent|done)($|[^a-z])`)
+
 // isCache reports whether the write only keeps what another read, or the call that is the effect, returned.
 func (p pair) isCache(effect *flow.Event) bool {
-	if p.write.Store == flow.Database {
+	if p.write.Store == flow.Database || recordKey.MatchString(p.write.Table) {
 		return false
 	}
 	if effect != nil && (effect.Verb == flow.Next || effect.Channel == flow.Payment) {

@@ -47,17 +47,17 @@ func (p pair) isHandled() bool {
 	if !loser.Seen && p.write.Schema != nil || loser.Seen && loser.Succeeds {
 		return true
 	}
-	found := p.AnswerAfter(p.read, frame, p.And(p.Reached(p.read), p.read.Missed.Not()))
+	found := p.AnswerAfter(p.read, frame, p.Found(p.read))
 	if found.Seen && found.Succeeds && p.read != p.write {
 		return false
 	}
-	return loser.Same(found) || p.SinglesOut(p.write)
+	return loser.IsAmong(found) || p.SinglesOut(p.write)
 }
 
 // leavesLoserUnserved reports whether a function that returns no error goes on to send something, both for those who
 // find the row and for the one who inserts it, but not for the loser.
 func (p pair) leavesLoserUnserved(frame *flow.Frame, lost cond.Cond) bool {
-	found, won := p.And(p.Reached(p.read), p.read.Missed.Not()), p.And(p.path, p.write.Missed.Not())
+	found, won := p.Found(p.read), p.And(p.path, p.write.Missed.Not())
 	return slices.ContainsFunc(p.Effects, func(e *flow.Event) bool {
 		reached := p.Reached(e)
 		return e.Verb == flow.Send && e.Seq > p.write.Seq && e.Frame.Within(frame) && p.Meets(found, reached) && p.Meets(won, reached) && !p.Meets(lost, reached)

@@ -27,8 +27,8 @@ type writeBack struct {
 	columns []string
 }
 
-// handOff is a racing change of state, which is harmful if a poller acts on the new state.
-type handOff struct {
+// setBack is a racing change of state, which is harmful if a poller acts on the new state.
+type setBack struct {
 	finding model.Finding
 	to      state
 }
@@ -132,18 +132,18 @@ func (in *inspector) reportWriteBacks() {
 	}
 }
 
-func (p pair) noteHandOff(f model.Finding, name string) {
+func (p pair) noteSetBack(f model.Finding, name string) {
 	set := p.write.Assigned(name)
 	if set == nil || set.Value.Kind != flow.Const {
 		return
 	}
 	f.Message = fmt.Sprintf("two requests can both pass the test of %s; the slower one then sets the row back to %s, and the poller acts on it again", f.Subject, set.Value.Name)
-	in, change := p.inspector, handOff{f, state{column{p.write.Table, name}, set.Value.Name}}
-	p.Then(func() { in.handOffs = append(in.handOffs, change) })
+	in, change := p.inspector, setBack{f, state{column{p.write.Table, name}, set.Value.Name}}
+	p.Then(func() { in.setBacks = append(in.setBacks, change) })
 }
 
-func (in *inspector) reportHandOffs() {
-	for _, change := range in.handOffs {
+func (in *inspector) reportSetBacks() {
+	for _, change := range in.setBacks {
 		if in.polled[change.to] {
 			in.model.Report(change.finding)
 		}

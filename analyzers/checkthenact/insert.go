@@ -23,11 +23,15 @@ func (p pair) checkInsert() {
 		columns = race.Columns(p.read.Tests)
 	}
 	effects := p.dependents(p.needsAbsence)
-	if (p.isThrottle() || p.isSingleton()) && !p.write.HoldsAmounts() && !slices.ContainsFunc(effects, movesMoney) {
-		return
-	}
 	if effect := p.early(effects); effect != nil && !p.isCache(effect) {
 		p.reportLate(effect, columns...)
+		return
+	}
+	// A second line in a log does no harm, unless the log is what keeps an effect from happening twice.
+	if p.write.IsLog() && len(effects) == 0 {
+		return
+	}
+	if (p.isThrottle() || p.isSingleton()) && !p.write.HoldsAmounts() && !slices.ContainsFunc(effects, movesMoney) {
 		return
 	}
 	claim := p.ClaimFor(p.read, p.write)

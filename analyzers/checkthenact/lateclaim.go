@@ -9,13 +9,12 @@ import (
 	"github.com/idemlint/idemlint/internal/result"
 )
 
-// checkLateRecord covers a key that is stored again whether or not it was found. It leaves nothing more to check.
-func (p pair) checkLateRecord() bool {
+// checkLateRecord covers a key that is stored again whether or not it was found.
+func (p pair) checkLateRecord() {
 	effect := p.early(p.dependents(p.needsAbsence))
 	if effect != nil && !p.isCache(effect) && !p.isLocked() {
 		p.reportLate(effect, race.Columns(race.OwnKeys(p.read))...)
 	}
-	return false
 }
 
 func (p pair) reportLate(effect *flow.Event, columns ...string) {

@@ -19,6 +19,9 @@ func (p pair) checkLease() {
 	if at < 0 || race.SelfSpent(p.write) != "" || p.Dialect(p.write) != schema.PostgreSQL {
 		return
 	}
+	if p.Sheltered || p.write.Tx != nil && p.write.Tx.Isolation != flow.ReadCommitted {
+		return
+	}
 	if lock := p.LockFor(p.read, p.write, false); lock != nil && lock != p.write {
 		return
 	}

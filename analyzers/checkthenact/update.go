@@ -92,7 +92,7 @@ func (p pair) judgeSpending(column string, effects []*flow.Event, secret bool) b
 	case op != nil && op.IsHeld():
 		f.Message = fmt.Sprintf("two copies of a required operation can both pass the test of %s and both change it", f.Subject)
 	default:
-		p.noteHandOff(f, column)
+		p.noteSetBack(f, column)
 		return false
 	}
 	p.Report(f)
@@ -124,10 +124,15 @@ func (p pair) isSpentAlready() bool {
 	})
 }
 
-// heedsCount reports whether the code does anything different when the write changes no row.
+// heedsCount reports whether the code does anything different when the write changes no row, or tells its caller.
 func (p pair) heedsCount() bool {
 	asks := p.DependsOn(p.write.Missed)
-	return slices.ContainsFunc(p.Branches, func(b flow.Branch) bool { return b.Seq > p.write.Seq && asks(b.Test) })
+	told := false
+	p.Result.Walk(func(v *flow.Value) bool {
+		told = told || (v.Kind == flow.Bool || v.Kind == flow.Choice) && asks(v.When)
+		return !told && (v.Kind == flow.Tuple || v.Kind == flow.Choice)
+	})
+	return told || slices.ContainsFunc(p.Branches, func(b flow.Branch) bool { return b.Seq > p.write.Seq && asks(b.Test) })
 }
 
 // removal matches what marks a row as deleted.
@@ -138,10 +143,16 @@ func (p pair) isRemoval(column string) bool {
 	if p.write.Verb == flow.Delete {
 		return !race.IsPoll(p.read) || !p.read.Many && p.read.Poller() == nil
 	}
-	return removal.MatchString(column) || removal.MatchString(p.write.Assigned(column).Value.Name)
+	return removal.MatchString(column) || slices.ContainsFunc(p.write.Changes(), func(set flow.Assignment) bool {
+		return set.Column == column && removal.MatchString(set.Value.Name)
+	})
 }
 
-// paysForRemoval reports whether e adjusts a stored amount, or pays out one that the removed row held.
+// paysForRemoval reports whether e adjusts a stored amount, or books or pays out one that the removed row held.
 func (p pair) paysForRemoval(e *flow.Event) bool {
+	books := func(set flow.Assignment) bool { return flow.IsAmount(set.Column) && race.ReadsFrom(set.Value, p.read) }
+	if e.Verb == flow.Insert && slices.ContainsFunc(e.Sets, books) {
+		return true
+	}
 	return e.Store == flow.Database && len(e.Accumulated()) > 0 || movesMoney(e) && race.ReadsFrom(e.Payload, p.read)
 }

@@ -98,7 +98,7 @@ func isText(t types.Type) bool { return types.Identical(t.Underlying(), types.Ty
 
 func (g *Graph) noteText(field *types.Var, store *ssa.Store) {
 	text, _ := store.Val.(*ssa.Const)
-	if known, seen := g.texts[field]; seen && (known == nil || text == nil || known.Value.String() != text.Value.String()) {
+	if known, seen := g.texts[field]; seen && (known == nil || text == nil || known.Value.ExactString() != text.Value.ExactString()) {
 		text = nil
 	}
 	g.texts[field] = text

@@ -50,11 +50,12 @@ func echoRegister(c *flow.Call) *flow.Value {
 func adaptMiddleware(c *flow.Call) *flow.Value {
 	layers := layersOf(c, c.Args)
 	return c.NativeFunc(func(outer *flow.Call) *flow.Value {
+		next := outer.Keep(outer.Args[0])
 		return outer.NativeFunc(func(c *flow.Call) *flow.Value {
 			err := flow.NilValue
 			rest := c.NativeFunc(func(inner *flow.Call) *flow.Value {
 				c.Store(requestSlot(c.Machine), inner.Arg(1))
-				err = c.Choose(c.Path, c.Apply(outer.Args[0], toError, c.Args...), err)
+				err = c.Choose(c.Path, c.Apply(next(c.Machine), toError, c.Args...), err)
 				return flow.Void
 			})
 			call(c.Machine, wrap(c.Machine, layers, rest, ""), "ServeHTTP", toError, incoming(c.Machine, "w"), currentRequest(c.Machine))

@@ -63,21 +63,6 @@ func lineTestOf(a *flow.Atom) (test lineTest, ok bool) {
 	return test, false
 }
 
-// isRequest reports whether v is the request, its context or its URL, and not something in its body.
-func isRequest(v *flow.Value) bool {
-	switch v.Kind {
-	case flow.Symbol:
-		return v.Has(flow.FromRequest)
-	case flow.Link:
-		return isRequest(v.Args[0])
-	case flow.Field:
-		return (v.Name == "Request" || v.Name == "URL") && isRequest(v.Args[0])
-	case flow.Choice:
-		return !slices.ContainsFunc(v.Args, func(v *flow.Value) bool { return !isRequest(v) })
-	}
-	return false
-}
-
 func (t lineTest) onPath(route string) (holds, known bool) {
 	text := routePath(t.text)
 	fixed := route
@@ -92,4 +77,27 @@ func (t lineTest) onPath(route string) (holds, known bool) {
 		return false, false
 	}
 	return false, !strings.Contains(route, "{?}")
+}
+
+// isRequest reports whether v is the request, its context or its URL, and not something in its body.
+func isRequest(v *flow.Value) bool {
+	seen := map[*flow.Value]bool{}
+	var isOther func(*flow.Value) bool
+	isOther = func(v *flow.Value) bool {
+		if seen[v] {
+			return false
+		}
+		switch seen[v] = true; v.Kind {
+		case flow.Symbol:
+			return !v.Has(flow.FromRequest)
+		case flow.Link:
+			return isOther(v.Args[0])
+		case flow.Field:
+			return v.Name != "Request" && v.Name != "URL" || isOther(v.Args[0])
+		case flow.Choice:
+			return slices.ContainsFunc(v.Args, isOther)
+		}
+		return true
+	}
+	return !isOther(v)
 }

@@ -31,7 +31,7 @@ type router struct {
 	layers []layer
 	// everywhere wraps every route, whenever it was added.
 	everywhere []layer
-	// inner is set for http.StripPrefix, which hands a request on without the prefix stripped.
+	// stripped and inner are set for http.StripPrefix: the prefix that it removes, and the handler behind it.
 	stripped string
 	inner    *flow.Value
 	// scoped is middleware for the paths under a prefix, kept by the outermost router.

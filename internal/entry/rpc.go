@@ -3,6 +3,7 @@ package entry
 import (
 	"go/constant"
 	"go/types"
+	"slices"
 	"strings"
 
 	"github.com/idemlint/idemlint/internal/callgraph"
@@ -32,11 +33,12 @@ func init() {
 type interceptors struct {
 	flow.Inert
 	layers []layer
+	maker  *flow.Machine
 }
 
 // gather returns the interceptors among the call's arguments, and inside them.
 func gather(c *flow.Call) *flow.Value {
-	all := &interceptors{}
+	all := &interceptors{maker: c.Machine}
 	adds := strings.Contains(c.Name(), "Interceptor") || strings.Contains(c.Name(), "UnaryServer")
 	for i, arg := range c.Args {
 		elements := []flow.Element{{Value: arg, Path: cond.True}}
@@ -44,8 +46,8 @@ func gather(c *flow.Call) *flow.Value {
 			elements = c.Elements(arg)
 		}
 		for _, e := range elements {
-			if inner, ok := c.Narrow(e.Value).Unboxed().Object.(*interceptors); ok {
-				all.layers = append(all.layers, inner.layers...)
+			if _, ok := c.Narrow(e.Value).Unboxed().Object.(*interceptors); ok {
+				all.layers = append(all.layers, interceptorsOf(c, e.Value)...)
 			} else if adds {
 				all.layers = append(all.layers, layer{value: e.Value, path: c.And(c.Path, e.Path)})
 			}
@@ -55,10 +57,17 @@ func gather(c *flow.Call) *flow.Value {
 }
 
 func interceptorsOf(c *flow.Call, v *flow.Value) []layer {
-	if known, ok := c.Narrow(v).Unboxed().Object.(*interceptors); ok {
-		return known.layers
+	known, ok := c.Narrow(v).Unboxed().Object.(*interceptors)
+	if !ok {
+		return nil
 	}
-	return nil
+	layers := slices.Clone(known.layers)
+	for i := range layers {
+		if known.maker != c.Machine {
+			layers[i].value, layers[i].path = c.Adopt(layers[i].value), c.Path
+		}
+	}
+	return layers
 }
 
 func grpcRule(callee *callgraph.Callee) *libs.Rule {

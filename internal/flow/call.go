@@ -109,6 +109,3 @@ func (c *Call) Link() *Value {
 	link.Callee, link.Type = c.Callee, c.ResultType(0)
 	return link
 }
-
-// HasBody reports whether the callee is the module's own, with a body.
-func (c *Call) HasBody() bool { return c.body != nil }

@@ -197,6 +197,11 @@ func (m *Machine) Each(v *Value, f func(*Value) *Value) *Value {
 	if v.Kind != Choice {
 		return f(v)
 	}
+	return m.Throughout(v, func(v *Value, _ func(*Value) *Value) *Value { return f(v) })
+}
+
+// Throughout is like Each. Its f may go on into a value's parts by its second argument, and then shares the work.
+func (m *Machine) Throughout(v *Value, f func(v *Value, again func(*Value) *Value) *Value) *Value {
 	done := map[*Value]*Value{}
 	var apply func(*Value) *Value
 	apply = func(v *Value) *Value {
@@ -206,7 +211,7 @@ func (m *Machine) Each(v *Value, f func(*Value) *Value) *Value {
 			if v.Kind == Choice {
 				result = m.like(v, apply(v.Args[0]), apply(v.Args[1]))
 			} else {
-				result = f(v)
+				result = f(v, apply)
 			}
 			done[v] = result
 		}

@@ -27,7 +27,15 @@ func (m *Machine) isLibraryPart(t types.Type, i int) bool {
 func (m *Machine) FieldOf(v *Value, t types.Type, i int) *Value {
 	switch v.Kind {
 	case Choice:
-		return m.Each(m.Narrow(v), func(v *Value) *Value { return m.FieldOf(v, t, i) })
+		if v = m.Narrow(v); v.Kind != Choice {
+			return m.FieldOf(v, t, i)
+		}
+		return m.Throughout(v, func(v *Value, again func(*Value) *Value) *Value {
+			if v.Kind == Struct && (i+1 >= len(v.Args) || v.Args[i+1] == nil) {
+				return again(m.Narrow(v.Args[0]))
+			}
+			return m.FieldOf(v, t, i)
+		})
 	case Zero, Nil:
 		if part := partType(t, i); part != nil {
 			return ZeroOf(part)

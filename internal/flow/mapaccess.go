@@ -82,7 +82,11 @@ func (e *Event) SetKey(key *Value) {
 
 // Stored returns the value that e read from a store of keys and values.
 func (m *Machine) Stored(e *Event, t types.Type) *Value {
-	v := m.ColumnOf(e, ValueColumn, t)
+	// It is what the key held before, even if e also writes it.
+	before := *e
+	before.Verb = Read
+	v := m.ColumnOf(&before, ValueColumn, t)
+	v.Event = e
 	v.NonZero = t == nil || !isBasic(t, types.IsNumeric)
 	if t != nil && isBasic(t, types.IsBoolean) {
 		return truth

@@ -124,9 +124,13 @@ func (m *Machine) Stable(v *Value) cond.Cond {
 	if !v.Has(unstable) {
 		return cond.True
 	}
+	done := map[*Value]cond.Cond{}
 	return m.Where(v, func(v *Value, ask func(*Value) cond.Cond) cond.Cond {
 		if !v.Has(unstable) || v.Kind == Fresh || len(v.Args) == 0 {
 			return cond.Of(!v.Has(unstable))
+		}
+		if stable, known := done[v]; known {
+			return stable
 		}
 		stable := cond.True
 		for _, arg := range v.Args {
@@ -134,6 +138,7 @@ func (m *Machine) Stable(v *Value) cond.Cond {
 				stable = m.And(stable, ask(arg))
 			}
 		}
+		done[v] = stable
 		return stable
 	})
 }

@@ -4,9 +4,9 @@ import "go/types"
 
 // How frames lie to one another, and which of them a reader is shown.
 
-// Within reports whether f is outer, or was called from it.
+// Within reports whether f is outer, or was called from it. Every frame is within nil, which stands for the run.
 func (f *Frame) Within(outer *Frame) bool {
-	for f != nil && f.Depth > outer.Depth {
+	for f != nil && (outer == nil || f.Depth > outer.Depth) {
 		f = f.Caller.Frame
 	}
 	return f == outer

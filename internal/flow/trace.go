@@ -30,9 +30,6 @@ func (t *Trace) Entered(visit func(*callgraph.Func)) {
 	}
 }
 
-// Steps returns the number of instructions that were followed.
-func (t *Trace) Steps() int { return t.steps }
-
 // Ask runs questions about the trace, and reports whether they kept within their budget.
 func (t *Trace) Ask(questions func()) bool {
 	return t.attempt(logicBudget, questions)

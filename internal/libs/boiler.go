@@ -27,11 +27,11 @@ func boilerRule(l *Library, callee *callgraph.Callee) *Rule {
 	case pkg == "boil" && callee.Recv != "" && strings.HasSuffix(callee.Recv, "Executor"):
 		return sqlRule(l, callee)
 	case pkg == "boil" && Set("Infer Whitelist Blacklist Greylist").Has(name):
-		return computes(l.boilerLink)
+		return computes(boilerLink)
 	case name == "Apply" && callee.Recv == "", pkg == "queries" && boilerSetters.Has(name):
 		return computes(boilerExtend)
 	case pkg == "qm" || pkg == "qmhelper" || pkg == "queries" && name == "Raw":
-		return computes(l.boilerLink)
+		return computes(boilerLink)
 	case callee.Recv == "Query" && Set("Bind Exec Query QueryRow").Has(name):
 		return readsOrActs(l.boilerFinish)
 	}
@@ -39,6 +39,16 @@ func boilerRule(l *Library, callee *callgraph.Callee) *Rule {
 }
 
 const boilerSetters Set = "SetCount SetLimit SetDelete SetUpdate"
+
+// boilerLink is a call that makes a part of a query.
+func boilerLink(c *flow.Call) *flow.Value {
+	if c.Name() == "Rels" {
+		return joinElements(c, c.NewList(c.Spread()...), flow.String("."))
+	}
+	part := flow.Then(flow.NilValue, c.Name(), c.Spread()...)
+	part.Type = c.ResultType(0)
+	return c.Return(flow.NilValue, part)
+}
 
 // boilerExtend adds to the chain of the query that is the call's first argument.
 func boilerExtend(c *flow.Call) *flow.Value {

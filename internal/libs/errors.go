@@ -56,12 +56,12 @@ func errorsAs(c *flow.Call) *flow.Value {
 }
 
 func unwrap(m *flow.Machine, err *flow.Value, wholly bool) *flow.Value {
-	return m.Each(err, func(err *flow.Value) *flow.Value {
+	return m.Throughout(err, func(err *flow.Value, again func(*flow.Value) *flow.Value) *flow.Value {
 		if err.Kind != flow.Error || len(err.Args) < 2 {
 			return err
 		}
 		if wholly {
-			return unwrap(m, err.Args[1], true)
+			return again(err.Args[1])
 		}
 		return err.Args[1]
 	})

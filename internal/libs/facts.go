@@ -49,7 +49,7 @@ func (f *moduleFacts) note(pkg *load.Package, n ast.Node) {
 		}
 		if key, ok := n.Key.(*ast.Ident); ok && key.Name == "TranslateError" {
 			value := pkg.Info.Types[n.Value].Value
-			f.translatesErrors = f.translatesErrors || value == nil || constant.BoolVal(value)
+			f.translatesErrors = f.translatesErrors || value == nil || value.Kind() == constant.Bool && constant.BoolVal(value)
 		}
 	case *ast.SelectorExpr:
 		f.translatesErrors = f.translatesErrors || n.Sel.Name == "TranslateError"

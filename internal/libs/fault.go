@@ -35,6 +35,7 @@ const (
 
 // fault is an access's error, in every form that code may look for.
 type fault struct {
+	flow.Outcome
 	library *Library
 	machine *flow.Machine
 	kind    faultKind
@@ -50,7 +51,7 @@ func (l *Library) fault(m *flow.Machine, e *flow.Event, kind faultKind, via driv
 		err.Origin = flow.FromFault
 		return err
 	}
-	f := &fault{l, m, kind, via, e}
+	f := &fault{library: l, machine: m, kind: kind, driver: via, event: e}
 	return m.NewFault(e, f.text(), f)
 }
 

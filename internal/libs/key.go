@@ -90,7 +90,7 @@ func (s *keySearch) visitMap(v *flow.Value, depth int) {
 
 func (s *keySearch) visitStruct(v *flow.Value, depth int) {
 	if fields := callgraph.StructOf(v.Type); fields != nil {
-		for i, field := range v.Args[1:] {
+		for i, field := range v.Args[1:min(len(v.Args), fields.NumFields()+1)] {
 			if field != nil && KeyName.MatchString(fields.Field(i).Name()) {
 				s.found(field)
 			}

@@ -36,22 +36,20 @@ type Extension interface {
 // Library implements flow.Library and callgraph.Classifier.
 type Library struct {
 	Extension
-	graph          *callgraph.Graph
-	schema         *schema.Schema
-	mapper         *orm.Mapper
-	policy         *policy.Policy
-	rules          sync.Map // *callgraph.Callee to *Rule
-	violations     sync.Map // *schema.Table to the text of its violations
-	facts          func() moduleFacts
-	listedFields   func() map[types.Object]string
-	generatedTexts func() map[string]string
+	graph        *callgraph.Graph
+	schema       *schema.Schema
+	mapper       *orm.Mapper
+	policy       *policy.Policy
+	rules        sync.Map // *callgraph.Callee to *Rule
+	violations   sync.Map // *schema.Table to the text of its violations
+	facts        func() moduleFacts
+	listedFields func() map[types.Object]string
 }
 
 // New returns the meanings of library calls for one module.
 func New(graph *callgraph.Graph, s *schema.Schema, mapper *orm.Mapper, p *policy.Policy, extension Extension) *Library {
 	l := &Library{Extension: extension, graph: graph, schema: s, mapper: mapper, policy: p}
-	l.facts, l.generatedTexts = sync.OnceValue(l.gatherFacts), sync.OnceValue(l.gatherGeneratedTexts)
-	l.listedFields = sync.OnceValue(l.gatherListedFields)
+	l.facts, l.listedFields = sync.OnceValue(l.gatherFacts), sync.OnceValue(l.gatherListedFields)
 	return l
 }
 

@@ -56,41 +56,6 @@ func init() {
 			return acts(func(c *flow.Call) *flow.Value { return l.callOut(c, flow.Send, sender.channel) })
 		}, sender.paths...)
 	}
-	register(paymentRule, "github.com/stripe/stripe-go", "github.com/plutov/paypal", "github.com/adyen/adyen-go-api-library", "github.com/razorpay/razorpay-go",
-		"github.com/braintree-go/braintree-go", "github.com/square/square-go-sdk", "github.com/VictorAvelar/mollie-api-go", "github.com/PaddleHQ/paddle-go-sdk",
-		"github.com/chargebee/chargebee-go", "github.com/smartwalle/alipay", "github.com/wechatpay-apiv3/wechatpay-go", "github.com/go-pay/gopay",
-		"github.com/midtrans/midtrans-go", "github.com/xendit/xendit-go", "github.com/gocardless/gocardless-pro-go", "github.com/lightninglabs/lndclient")
-	register(func(_ *Library, callee *callgraph.Callee) *Rule {
-		switch callee.Name {
-		case "AppendToOutgoingContext", "NewOutgoingContext":
-			return computes(func(c *flow.Call) *flow.Value { return flow.Then(c.Arg(0), metadataLink, c.Spread()...) })
-		case "FromIncomingContext", "ValueFromIncomingContext":
-			return computes(func(c *flow.Call) *flow.Value {
-				incoming := flow.Term(flow.Result, "metadata", c.Spread()...)
-				incoming.Origin, incoming.Type = flow.FromRequest, c.ResultType(0)
-				return c.Return(nil, incoming)
-			})
-		}
-		return nil
-	}, "google.golang.org/grpc/metadata")
-	register(func(l *Library, callee *callgraph.Callee) *Rule {
-		if callee.Name == "Code" && callee.Recv == "" {
-			return computes(func(c *flow.Call) *flow.Value {
-				return statusCode(c, c.Derived())
-			})
-		}
-		return errorsRule(l, callee)
-	}, "google.golang.org/grpc/status")
-}
-
-const metadataLink = "metadata"
-
-// statusCode returns the gRPC code of the call's argument, which is otherwise for an error of no known kind.
-func statusCode(c *flow.Call, otherwise *flow.Value) *flow.Value {
-	const deadlineExceeded, unavailable = 4, 14
-	lost := c.ErrorWhere(c.Arg(0), "Unavailable", func(f flow.Fault) bool { return f == severed{} })
-	otherwise = c.Choose(lost, flow.Int(unavailable), otherwise)
-	return c.Choose(c.Holds(isFault(timeout)(c)), flow.Int(deadlineExceeded), otherwise)
 }
 
 // outboundRule gives a client's method the meaning that its name has.
@@ -102,59 +67,6 @@ func (l *Library) outboundRule(callee *callgraph.Callee, channel flow.Channel) *
 		return reads(func(c *flow.Call) *flow.Value { return l.callOut(c, flow.Ask, flow.Request) })
 	}
 	return acts(func(c *flow.Call) *flow.Value { return l.callOut(c, flow.Send, channel) })
-}
-
-var staysLocal = regexp.MustCompile(`^(New.|Parse|Marshal|Unmarshal|Construct|Load|Sign)`)
-
-func paymentRule(l *Library, callee *callgraph.Callee) *Rule {
-	sig := callee.Obj.Signature()
-	switch name := callee.Name; {
-	case name == "SetIdempotencyKey" && sig.Params().Len() == 1 && sig.Results().Len() == 0:
-		return computes(func(c *flow.Call) *flow.Value {
-			c.SetMember(c.Recv, sig.Recv().Type(), "IdempotencyKey", c.New(nil, c.Arg(0)))
-			return flow.Void
-		})
-	case !returnsError(callee) || sig.Results().Len() < 2 || strings.HasSuffix(callee.Pkg, "webhook"):
-		return nil
-	case strings.Contains(callee.Pkg, "stripe") && !takesParams(sig):
-		return nil
-	case staysLocal.MatchString(name) || name == "New" && callee.Recv == "" && !takesParams(sig):
-		return nil
-	}
-	return l.outboundRule(callee, flow.Payment)
-}
-
-func takesParams(sig *types.Signature) bool {
-	for param := range sig.Params().Variables() {
-		if _, name := callgraph.TypeName(param.Type()); strings.HasSuffix(name, "Params") {
-			return true
-		}
-	}
-	return false
-}
-
-// rpcRule covers the clients that gRPC and connect generate, in the module or outside it.
-func rpcRule(l *Library, callee *callgraph.Callee) *Rule {
-	params := callee.Obj.Signature().Params()
-	if callee.Recv == "" || params.Len() < 2 || !flow.IsContext(params.At(0).Type()) || !returnsError(callee) {
-		return nil
-	}
-	last := params.At(params.Len() - 1).Type()
-	grpc := callee.Obj.Signature().Variadic() && callgraph.IsType(flow.Elem(last), "google.golang.org/grpc", "CallOption")
-	connect := strings.HasSuffix(callee.Recv, "Client") && callgraph.IsType(last, "connectrpc.com/connect", "Request")
-	if !grpc && !connect || l.isHandWritten(callee) {
-		return nil
-	}
-	return l.outboundRule(callee, channelOf(callee.Name))
-}
-
-// isHandWritten reports whether the callee is the module's own wrapper, which is followed to the client behind it.
-func (l *Library) isHandWritten(callee *callgraph.Callee) bool {
-	if !callee.Own || l.graph.IsGenerated(callee.Obj.Pos()) {
-		return false
-	}
-	receiver := callee.Obj.Signature().Recv().Type()
-	return !types.IsInterface(receiver) || len(l.graph.Targets(receiver, callee.Obj)) > 0
 }
 
 var (

@@ -134,7 +134,7 @@ func (q *query) entries(v *flow.Value, add func(key string, value *flow.Value)) 
 	entries := q.Entries(v)
 	q.Partial = q.Partial || q.Narrow(v.Unboxed()).Kind != flow.Map
 	for _, entry := range entries {
-		key, known := q.library.spelledOut(q.Machine, entry.Key).Text()
+		key, known := entry.Key.Text()
 		if !known {
 			key, q.Partial = unknownColumn, true
 		}

@@ -216,24 +216,3 @@ func (l *Library) guardRequest(c *flow.Call, r *requirement, next *flow.Value) *
 	e.Place = r.place
 	return flow.Void
 }
-
-const requestContextLink = "WithContext"
-
-// WithRequestContext returns request.WithContext(ctx).
-func WithRequestContext(request, ctx *flow.Value) *flow.Value {
-	copied := flow.Then(request, requestContextLink, ctx)
-	copied.Origin = request.Origin | flow.FromRequest
-	return copied
-}
-
-// RequestContext returns request.Context(), which ends when the client gives up.
-func RequestContext(m *flow.Machine, request *flow.Value) *flow.Value {
-	ctx := flow.Term(flow.Symbol, "the request's context")
-	ctx.Origin = flow.FromContext | flow.FromDeadline
-	return m.Latest(request, func(link *flow.Value) *flow.Value {
-		if link.Name == requestContextLink {
-			return link.Args[1]
-		}
-		return nil
-	}, func(*flow.Value) *flow.Value { return ctx })
-}

@@ -75,8 +75,9 @@ func (s *findingSet) add(f Finding) {
 func (s *findingSet) list() []result.Finding {
 	var list []result.Finding
 	sharing := map[string][]Finding{}
-	for i, f := range s.all {
-		if slices.ContainsFunc(s.all[:i], f.repeats) {
+	ranked := slices.SortedStableFunc(slices.Values(s.all), func(a, b Finding) int { return a.Rank - b.Rank })
+	for i, f := range ranked {
+		if slices.ContainsFunc(ranked[:i], f.repeats) {
 			continue
 		}
 		if f.Fault == "" {

@@ -99,7 +99,7 @@ func (r *Run) judgeOperations(from root) (complete bool) {
 			}
 			r.addOperation(point.Kind, point.Name, at, 0, len(r.Events)).Point = point
 		}
-	case from.named:
+	case from.named && len(r.HandOvers) > 0:
 		r.addOperation(result.Function, "", flow.Place{Frame: r.HandOvers[0]}, 0, len(r.Events))
 	default:
 		r.Ask(func() {

@@ -123,18 +123,22 @@ func (s *schedule) uncalled(pick func(*callgraph.Func) bool) []root {
 		switch {
 		case !candidates[fn]:
 		case !isCalled(fn):
-			roots = append(roots, root{fn: fn, setUp: isStart(fn) || s.seen.isPartOfStart(fn), sheltered: s.seen.isSheltered(fn)})
+			roots = append(roots, s.rootAt(fn))
 		case fallback == nil || fn.Cost > fallback.Cost:
 			fallback = fn
 		}
 	}
 	if len(roots) == 0 && fallback != nil {
-		roots = append(roots, root{fn: fallback})
+		roots = append(roots, s.rootAt(fallback))
 	}
 	for _, r := range roots {
 		s.entered[r.fn] = true
 	}
 	return roots
+}
+
+func (s *schedule) rootAt(fn *callgraph.Func) root {
+	return root{fn: fn, setUp: isStart(fn) || s.seen.isPartOfStart(fn), sheltered: s.seen.isSheltered(fn)}
 }
 
 var setUpPackage = regexp.MustCompile(`(^|/)(\w*(migrations?|migrate|migrator|seeds?|seeders?|fixtures)|scripts?|hack)(/|$)`)

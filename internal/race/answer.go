@@ -16,8 +16,8 @@ type Answer struct {
 	marks []uint64
 }
 
-// Same reports whether a caller cannot tell the two failures apart.
-func (a Answer) Same(b Answer) bool {
+// IsAmong reports whether each failure that a may be is one that b may be too.
+func (a Answer) IsAmong(b Answer) bool {
 	return len(a.marks) > 0 && !slices.ContainsFunc(a.marks, func(mark uint64) bool { return !slices.Contains(b.marks, mark) })
 }
 

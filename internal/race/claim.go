@@ -68,7 +68,7 @@ func (s *Study) isMadeOnce(gate, e *flow.Event) bool {
 		if lookUp.Verb != flow.Read || !Records(lookUp, gate) {
 			return false
 		}
-		found := s.And(s.Reached(lookUp), lookUp.Missed.Not())
+		found := s.Found(lookUp)
 		return !s.Meets(found, s.Reached(gate)) && s.Meets(found, s.Kept(e))
 	})
 }
@@ -139,4 +139,102 @@ func (s *Study) Isolated(read, write *flow.Event) bool {
 	}
 	snapshot := read.Tx.Isolation == flow.RepeatableRead && s.Dialect(read) != schema.MySQL
 	return read.Tx.Isolation >= flow.PerhapsSerializable || snapshot && write.Verb != flow.Insert && SameRow(read, write)
+}
+
+// Claim is a write that picks one winner among all that come with the same key.
+type Claim struct {
+	*flow.Event
+	// Keys are the values that it is claimed under, and Columns their names.
+	Keys    []*flow.Value
+	Columns []string
+	Index   *schema.Index
+	// Holds is where the key is the same for every copy of a request.
+	Holds cond.Cond
+	// State is the column whose test the write itself makes false, for an update.
+	State string
+	// Assumed says that the schema is not known, and the statement is trusted.
+	Assumed bool
+}
+
+// Claims returns the ways in which e is a claim.
+func (s *Study) Claims(e *flow.Event) []Claim {
+	switch {
+	case e.Missed == cond.False || e.IfAbsent:
+		return nil
+	case e.Store != flow.Database && (e.Verb == flow.Delete || e.Verb == flow.Insert && e.Conflict == flow.Ignore):
+		return []Claim{{Event: e, Keys: []*flow.Value{e.Key}, Holds: s.Identifies(e.Key)}}
+	case e.Verb == flow.Insert && e.Store == flow.Database:
+		return s.uniqueClaims(e)
+	case e.Verb == flow.Update || e.Verb == flow.Delete:
+		claim := Claim{Event: e, Keys: KeyValues(e), Columns: Columns(OwnKeys(e)), Holds: cond.True, State: SelfSpent(e)}
+		for _, key := range claim.Keys {
+			claim.Holds = s.And(claim.Holds, s.Stable(key))
+		}
+		if claim.State != "" || e.Verb == flow.Delete {
+			return []Claim{claim}
+		}
+	}
+	return nil
+}
+
+// SelfSpent returns a column that an update tests and changes so that it cannot match again, or "".
+func SelfSpent(e *flow.Event) string {
+	for _, test := range e.Tests {
+		set := e.Assigned(test.Column)
+		if set == nil || test.Stale || test.Maybe || test.Value != nil && test.Value.Has(flow.FromRow) && !test.Value.Has(flow.FromRequest) {
+			continue
+		}
+		// A version or state that the caller names is changed by the first copy of its request.
+		named := test.Op == "=" && test.Value.Has(flow.FromRequest) && (set.Sign != 0 && flow.IsTally(set.Column) || set.Sign == 0 && !flow.Shares(test.Value, set.Value))
+		if named || set.Sign == 0 && Fails(test, set.Value) {
+			return test.Column
+		}
+	}
+	return ""
+}
+
+func (s *Study) uniqueClaims(e *flow.Event) []Claim {
+	var claims []Claim
+	if e.Schema != nil {
+		for i := range e.Schema.Indexes {
+			claim := Claim{Event: e, Index: &e.Schema.Indexes[i], Holds: cond.True}
+			named := cond.False
+			if collides(e, claim.Index, func(part schema.Part, v *flow.Value) bool {
+				claim.Keys, claim.Columns = append(claim.Keys, v), append(claim.Columns, part.Column)
+				claim.Holds, named = s.All(claim.Holds, s.Stable(v), s.isSet(v)), s.Or(named, s.Identifies(v))
+				set := e.Assigned(part.Column)
+				return !set.Maybe || !claim.Index.Primary
+			}) {
+				if claim.Holds = s.And(claim.Holds, named); claim.Holds != cond.False {
+					claims = append(claims, claim)
+				}
+			}
+		}
+	}
+	if len(claims) > 0 || KeysKnown(e) || e.Conflict == flow.Overwrite {
+		return claims
+	}
+	// A target that no key matches is an error, so the statement shows the key.
+	claim := Claim{Event: e, Holds: cond.True, Columns: e.Target, Assumed: len(e.Target) == 0}
+	for _, set := range e.Sets {
+		if slices.Contains(e.Target, set.Column) {
+			claim.Keys, claim.Holds = append(claim.Keys, set.Value), s.And(claim.Holds, s.Stable(set.Value))
+		} else if claim.Assumed && s.Identifies(set.Value) != cond.False {
+			claim.Keys = append(claim.Keys, set.Value)
+		}
+	}
+	if len(claim.Keys) == 0 || claim.Holds == cond.False {
+		return nil
+	}
+	return []Claim{claim}
+}
+
+// isSet returns where v is not NULL, as far as the code shows.
+func (s *Study) isSet(v *flow.Value) cond.Cond {
+	return s.Where(v, func(v *flow.Value, _ func(*flow.Value) cond.Cond) cond.Cond {
+		if v.Kind == flow.Field && v.Has(flow.FromRequest) && flow.IsPointer(v.Type) {
+			return s.IsNil(v).Not()
+		}
+		return cond.Of(v.Unboxed().Kind != flow.Nil)
+	})
 }

@@ -135,7 +135,7 @@ func (s *Study) isReleased(lock, write *flow.Event, held cond.Cond) bool {
 		until = write.Tx.End
 	}
 	if lock.Tx != nil {
-		return lock.Tx != write.Tx && lock.Tx.End >= 0 && lock.Tx.End <= write.Seq
+		return lock.Tx != write.Tx && lock.Tx.End >= 0 && (lock.Tx.End <= write.Seq || lock.Tx.End < until)
 	}
 	released := cond.False
 	for _, e := range s.Events[lock.Seq+1 : max(until, lock.Seq+1)] {
@@ -147,5 +147,5 @@ func (s *Study) isReleased(lock, write *flow.Event, held cond.Cond) bool {
 }
 
 func sameLock(a, b *flow.Value) bool {
-	return a.ID == b.ID || a.Kind != flow.Pointer && a.Kind == b.Kind && flow.Shares(a, b)
+	return a != nil && b != nil && (a.ID == b.ID || a.Kind != flow.Pointer && a.Kind == b.Kind && flow.Shares(a, b))
 }

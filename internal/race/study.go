@@ -78,6 +78,9 @@ func (s *Study) Reached(e *flow.Event) cond.Cond {
 	return s.reached[e.Seq] - 1
 }
 
+// Found returns where e is reached and finds a row, when nothing fails.
+func (s *Study) Found(e *flow.Event) cond.Cond { return s.And(s.Reached(e), e.Missed.Not()) }
+
 // Together returns where all the events are reached when nothing fails.
 func (s *Study) Together(events ...*flow.Event) cond.Cond {
 	path := cond.True
