@@ -19,6 +19,7 @@ func (p pair) checkDuplicate(key *schema.Index, columns []string) {
 	f := p.finding(unhandledDuplicate, columns...)
 	f.Message = fmt.Sprintf("when two requests both find no row in %s(%s), the loser's unique violation reaches its caller as a plain failure",
 		p.write.Table, strings.Join(race.Columns(p.wholeKey()), ", "))
+	f.Fault = p.fault(f.Subject, p.write)
 	f.Related = []result.Note{
 		p.Note(p.read.Place, "looked up here: "+f.Subject),
 		p.Note(p.write.Place, "inserted here"),

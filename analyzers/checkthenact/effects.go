@@ -64,6 +64,9 @@ func depth(e *flow.Event, call *flow.Frame) int {
 // isIncidental reports whether the effect is a far-off notice, which the code sends on the side and does not wait
 // to see succeed. A second copy of one is no fault of this look-up's.
 func (p pair) isIncidental(e *flow.Event) bool {
+	if isBookkeeping(e) {
+		return true
+	}
 	near := 1
 	if e.Seq < p.write.Seq {
 		near = 2
@@ -78,6 +81,35 @@ func (p pair) isIncidental(e *flow.Event) bool {
 		return false
 	}
 	return !p.failsWith(e)
+}
+
+var (
+	historyTable = regexp.MustCompile(`(^|_)(histor(y|ies)|revisions?)$`)
+	settlingPost = regexp.MustCompile(`^HTTP .*/(cancel|delete|remove|revoke|stop|logout|purge|invalidate)/?$`)
+)
+
+// isBookkeeping reports whether a second e costs next to nothing: it adds a line with no amount to a history, inserts
+// a row only to draw a number, or ends something.
+func isBookkeeping(e *flow.Event) bool {
+	if e.Listed || movesMoney(e) {
+		return false
+	}
+	if e.Verb != flow.Insert || e.Store != flow.Database {
+		return e.Verb == flow.Send && settlingPost.MatchString(e.Name)
+	}
+	holdsAmount := func(set flow.Assignment) bool {
+		return flow.IsAmount(set.Column) || quantityColumn.MatchString(set.Column)
+	}
+	return historyTable.MatchString(e.Table) && len(e.Sets) > 0 && !slices.ContainsFunc(e.Sets, holdsAmount) || drawsNumber(e)
+}
+
+var (
+	quantityColumn = regexp.MustCompile(`points?|coins?|quantity|qty|stock|delta|value|score`)
+	sequenceTable  = regexp.MustCompile(`(^|_)(uniq_?ids?|ids?|seq|sequences?|serials?)$`)
+)
+
+func drawsNumber(insert *flow.Event) bool {
+	return sequenceTable.MatchString(insert.Table) && len(insert.Sets) <= 1
 }
 
 var sentColumn = regexp.MustCompile(`notif|remind|(^|_)(sent|mailed|emailed)(_|$)`)
@@ -121,7 +153,12 @@ func (p pair) isOwnClaim(e *flow.Event) bool {
 	if e.Conflict == flow.Overwrite {
 		return len(e.Accumulated()) == 0 && (!race.KeysKnown(e) || !slices.ContainsFunc(e.Sets, isMadeUp) || len(p.Claims(e)) > 0 || hasStableTarget(e))
 	}
-	return slices.ContainsFunc(p.Claims(e), func(c race.Claim) bool { return !c.Assumed }) || e.Conflict == flow.Ignore && hasStableTarget(e)
+	return slices.ContainsFunc(p.Claims(e), func(c race.Claim) bool { return !c.Assumed }) || e.Conflict == flow.Ignore && (hasStableTarget(e) || onlyEnsures(e))
+}
+
+// onlyEnsures reports whether an insert that ignores conflicts, under keys that are not known, writes the same row each time.
+func onlyEnsures(insert *flow.Event) bool {
+	return !race.KeysKnown(insert) && len(insert.Sets) > 0 && !slices.ContainsFunc(insert.Sets, isMadeUp)
 }
 
 // hasStableTarget reports whether the insert names the key that it may meet, and a second run would meet that.
@@ -144,7 +181,8 @@ func (p pair) hasOwnLookUp(e *flow.Event) bool {
 		if race.SameTable(own, e) && e.Verb == flow.Insert {
 			return p.OnlyIfMissed(path, own) || own.Many && p.Demand(own, path).IsMade()
 		}
-		return p.OnlyIfMissed(path, own) && slices.ContainsFunc(p.Events[own.Seq:], func(record *flow.Event) bool { return race.Records(own, record) })
+		// Two requests that bring different keys for it both get past.
+		return p.OnlyIfMissed(path, own) && race.Derives(race.KeyValues(own), p.read) && slices.ContainsFunc(p.Events[own.Seq:], func(record *flow.Event) bool { return race.Records(own, record) })
 	})
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/idemlint/idemlint/internal/cond"
 	"github.com/idemlint/idemlint/internal/flow"
 	"github.com/idemlint/idemlint/internal/race"
 	"github.com/idemlint/idemlint/internal/result"
@@ -13,8 +14,8 @@ import (
 
 // checkInsert judges a write that is made because the read found nothing.
 func (p pair) checkInsert() {
-	if p.isLocked() || p.isRepeated(func(again pair) bool {
-		return race.Records(again.read, p.write) && (again.isOnlyIfAbsent(again.path) || again.isLocked() && p.write.Conflict == flow.Overwrite)
+	if p.isLocked() || p.isEnsured() || p.isRepeated(func(again pair) bool {
+		return race.Records(again.read, p.write) && !p.asksOtherKey(again.read) && (again.isOnlyIfAbsent(again.path) || again.isLocked() && p.write.Conflict == flow.Overwrite)
 	}) {
 		return
 	}
@@ -47,6 +48,29 @@ func (p pair) checkInsert() {
 	case race.KeysKnown(p.write) || !p.isHandled():
 		p.reportMissingKey(columns)
 	}
+}
+
+// asksOtherKey reports whether the other look-up is by none of this one's keys, as one by name is beside one by e-mail.
+func (p pair) asksOtherKey(other *flow.Event) bool {
+	own, others := race.Columns(race.LookedUp(p.read, p.write)), race.Columns(race.LookedUp(other, p.write))
+	return len(own) > 0 && len(others) > 0 && !slices.ContainsFunc(others, func(column string) bool { return slices.Contains(own, column) })
+}
+
+// isEnsured reports whether the run has already found the row or made it, so that this look-up cannot miss.
+func (p pair) isEnsured() bool {
+	found, made := cond.False, cond.False
+	for _, e := range p.Events[:p.read.Seq] {
+		switch {
+		case !race.SameTable(e, p.read):
+		case e.Verb == flow.Delete || e.Verb == flow.Update:
+			found, made = cond.False, cond.False
+		case e.Verb == flow.Read && len(e.Tests) == len(p.read.Tests) && race.Records(e, p.write):
+			found = p.Or(found, p.Found(e))
+		case race.Records(p.read, e):
+			made = p.Or(made, p.Reached(e))
+		}
+	}
+	return found != cond.False && made != cond.False && p.Implies(p.path, p.Or(found, made))
 }
 
 var stampColumn = regexp.MustCompile(`^(created?|updated?|inserted|sent|requested)(_at|_on|_time)$`)
@@ -123,10 +147,8 @@ func (p pair) reportMissingKey(columns []string) {
 		f.Severity = result.Warning
 		f.Message += "; the schema is unknown, and if a unique key refuses the second, nothing handles that"
 	}
-	f.Fix = p.uniqueKeyDDL()
-	if p.read.Partial || slices.ContainsFunc(p.read.Tests, race.IsOfJoinedRow) {
-		f.Fix += "\nthe look-up has further conditions, which the key needs too;"
-	}
-	f.Fix += "\nthen give the loser of a unique violation what the look-up would have"
+	f.Fix, f.Fault = p.missingKeyFix(), p.fault(f.Subject, p.write)
 	p.Report(f)
+	in := p.inspector
+	p.Then(func() { in.missingKeys[f.Subject] = true })
 }

@@ -26,12 +26,15 @@ type inspector struct {
 	polled      map[state]bool
 	writeBacks  []writeBack
 	setBacks    []setBack
+	// missingKeys holds the subjects of the findings that ask for a unique key.
+	missingKeys map[string]bool
+	renames     []model.Finding
 }
 
 type column struct{ table, name string }
 
 func start(m *model.Model) model.Inspector {
-	return &inspector{model: m, accumulated: map[column]bool{}, polled: map[state]bool{}}
+	return &inspector{model: m, accumulated: map[column]bool{}, polled: map[state]bool{}, missingKeys: map[string]bool{}}
 }
 
 // Inspect implements model.Inspector.
@@ -72,4 +75,5 @@ func (in *inspector) checkWrite(run *model.Run, write *flow.Event) {
 func (in *inspector) Finish() {
 	in.reportWriteBacks()
 	in.reportSetBacks()
+	in.reportRenames()
 }

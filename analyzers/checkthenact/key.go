@@ -50,6 +50,17 @@ func (p pair) wholeKey() []flow.Test {
 	return keys
 }
 
+func (p pair) missingKeyFix() string {
+	fix := p.uniqueKeyDDL()
+	if p.read.Partial || slices.ContainsFunc(p.read.Tests, race.IsOfJoinedRow) {
+		fix += "\nthe look-up has further conditions, which the key needs too;"
+	}
+	return fix + "\nthen give the loser of a unique violation what the look-up would have"
+}
+
+// maxIndexName is the most bytes that PostgreSQL keeps of a name. MySQL refuses one that is any longer than 64.
+const maxIndexName = 63
+
 // uniqueKeyDDL returns the statement that makes the store refuse what the look-up means to prevent.
 func (p pair) uniqueKeyDDL() string {
 	table, keys := p.write.Table, p.wholeKey()
@@ -59,7 +70,8 @@ func (p pair) uniqueKeyDDL() string {
 			names, parts = append(names, key.Column), append(parts, map[bool]string{true: "lower(" + key.Column + ")", false: key.Column}[key.Folded])
 		}
 	}
-	name := table[strings.LastIndexByte(table, '.')+1:] + "_" + strings.Join(names, "_") + "_key"
+	name := table[strings.LastIndexByte(table, '.')+1:] + "_" + strings.Join(names, "_")
+	name = strings.ToValidUTF8(name[:min(len(name), maxIndexName-len("_key"))], "") + "_key"
 	switch p.Dialect(p.write) {
 	case schema.MongoDB:
 		return fmt.Sprintf("db.%s.createIndex({%s: 1}, {unique: true})", table, strings.Join(names, ": 1, "))

@@ -51,7 +51,23 @@ func (p pair) isOnlyIfAbsent(path cond.Cond) bool {
 }
 
 func (p pair) needsAbsence(e *flow.Event) bool {
-	return p.isOnlyIfAbsent(p.Together(p.read, e)) && !p.isHandlersOwn(e)
+	return p.isOnlyIfAbsent(p.Together(p.read, e)) && !p.isHandlersOwn(e) && !p.followsSearch(e) && !p.goesWithOtherState(e)
+}
+
+// goesWithOtherState reports whether, where e is done, the new row gets a state that the read does not look for.
+func (p pair) goesWithOtherState(e *flow.Event) bool {
+	return slices.ContainsFunc(p.read.Tests, func(test flow.Test) bool {
+		set := p.write.Assigned(test.Column)
+		return set != nil && !test.Maybe && race.IsStateTest(test) && set.Value.Unboxed().Kind == flow.Choice &&
+			race.Fails(test, p.Under(p.And(p.write.Path, e.Path), set.Value.Unboxed()).Unboxed())
+	})
+}
+
+// followsSearch reports whether e comes after a loop that looks up one key after another until it finds a free one.
+// It is then done whatever the first look-up finds.
+func (p pair) followsSearch(e *flow.Event) bool {
+	loop := p.read.Loop
+	return loop != nil && !loop.Ranges && !loop.Waits && !loop.Contains(e.Place) && p.Meets(p.Found(p.read), p.Healthy(loop.Again))
 }
 
 // isHandlersOwn reports whether e is done by a handler that the middleware which makes the read calls, found or not.
@@ -89,9 +105,15 @@ func (p pair) isOwnStamp(key flow.Test) bool {
 }
 
 // withoutUnreadRows returns the path, less the ways on which a row was found and its getter still failed, if then
-// only a miss is left. Code that takes any error for "not there" means the look-up to decide.
+// only a miss is left. Code that takes any error for "not there", or a count of one for "there", means the look-up
+// to decide.
 func (p pair) withoutUnreadRows() cond.Cond {
 	path, decider := p.path, p.decider()
+	for _, a := range p.Atoms() {
+		if a.Relation == flow.Equals && a.Left.Event == p.read && a.Left.Name == flow.CountColumn && a.Right.Name == "1" {
+			path = p.And(path, p.Or(p.read.Missed, a.Cond))
+		}
+	}
 	for f := p.read.Frame; f != decider && f != nil; f = f.Caller.Frame {
 		if err := f.Error(p.Machine); err != nil {
 			path = p.And(path, p.Or(p.read.Missed, p.IsNil(err)))
@@ -131,7 +153,7 @@ func (p pair) finding(check string, columns ...string) model.Finding {
 		from = flow.Place{Frame: handler}
 	}
 	f := p.Model.NewFinding(check, p.write.Toward(from), subject)
-	f.Key, f.Rank = p.write.Table, slices.Index(ranks, check)
+	f.Key, f.Rank, f.Inputs = p.write.Table, slices.Index(ranks, check), race.Inputs(p.read)
 	// To make a row that is missing is one fault, and to change it is another.
 	if check != lateClaim && p.write.Store == flow.Database && p.write.Verb == flow.Insert && p.write.Conflict == flow.Refuse && !p.read.Sums {
 		f.Key += " row"
@@ -139,11 +161,17 @@ func (p pair) finding(check string, columns ...string) model.Finding {
 	return f
 }
 
-// fault names the code that is wrong: the read, its tests of the column, the write and the effect.
+// fault names the code that is wrong: the read, its tests of the column, the write, the effect, and any lock that
+// was meant to cover them.
 func (p pair) fault(column string, effect *flow.Event) string {
 	var name strings.Builder
 	for _, place := range append(p.Demand(p.read, p.path).Places(column), p.read.Place, p.write.Place, effect.Place) {
 		fmt.Fprint(&name, place.Written().Pos(), " ")
+	}
+	for _, lock := range p.Events[:p.write.Seq] {
+		if (lock.Verb == flow.Lock || lock.Store == flow.Redis && lock.Conflict == flow.Ignore) && lock.Frame.Within(p.decider()) {
+			fmt.Fprint(&name, lock.Written().Pos(), " ")
+		}
 	}
 	return name.String() + column
 }

@@ -12,7 +12,7 @@ import (
 
 // checkUpdate judges a write to a row that the read found.
 func (p pair) checkUpdate() {
-	if !p.checkState() && !p.checkAmount() && !p.checkMove() {
+	if !p.changesOwnRow() && !p.checkState() && !p.checkAmount() && !p.checkMove() {
 		p.noteWriteBack()
 	}
 }
@@ -34,7 +34,8 @@ func (p pair) checkState() bool {
 		return false
 	}
 	if p.isSpentAlready() || p.isLocked() || p.isRepeated(func(again pair) bool {
-		return race.SameRow(again.read, p.write) && p.Demand(again.read, again.path).Spent(p.write) != ""
+		// What is tested again under a lock may stop the effect in ways that are not seen, such as by zeroing its amount.
+		return race.SameRow(again.read, p.write) && (p.Demand(again.read, again.path).Spent(p.write) != "" || p.LooksAt(again.read, column) && again.isLocked())
 	}) {
 		return true
 	}
@@ -42,7 +43,7 @@ func (p pair) checkState() bool {
 	effects := p.dependents(func(e *flow.Event) bool {
 		return p.Demand(p.read, p.Together(p.read, e)).Spent(p.write) != "" && !p.needsRowGone(e) && !p.createsRow(e)
 	})
-	if slices.ContainsFunc(effects, p.isTrippedBy) {
+	if slices.ContainsFunc(effects, p.isTrippedBy) || p.savesIfChanged(column) && !slices.ContainsFunc(effects, movesMoney) {
 		return false
 	}
 	if !secret && p.isRemoval(column) {
@@ -66,7 +67,7 @@ func (p pair) judgeSpending(column string, effects []*flow.Event, secret bool) b
 	repeats := race.Repeats(p.read, p.write)
 	if repeats {
 		effects = slices.DeleteFunc(effects, func(e *flow.Event) bool { return p.Blocks(p.write, e) })
-	} else if p.write.IsEffect() {
+	} else if p.write.IsEffect() && !p.storesSameSum() {
 		effects = append(effects, p.write)
 	}
 	f := p.finding(racyUpdate, column)
@@ -93,10 +94,48 @@ func (p pair) judgeSpending(column string, effects []*flow.Event, secret bool) b
 		f.Message = fmt.Sprintf("two copies of a required operation can both pass the test of %s and both change it", f.Subject)
 	default:
 		p.noteSetBack(f, column)
-		return false
+		// A sum that goes with a sure change of state is meant to be added once, and is.
+		set := p.write.Assigned(column)
+		return p.write.IsEffect() && set != nil && set.Value.IsConstant()
 	}
 	p.Report(f)
 	return true
+}
+
+var progressColumn = regexp.MustCompile(`status|state|stage|step|phase|_id$|_by$`)
+
+// savesIfChanged reports whether the column is only compared with its new content, to spare a write that changes nothing.
+func (p pair) savesIfChanged(column string) bool {
+	set, demand := p.write.Assigned(column), p.Demand(p.read, p.path)
+	if set == nil || set.Value.IsConstant() || progressColumn.MatchString(column) || namesSecret(column) || !demand.Tests(column) {
+		return false
+	}
+	return !demand.Bounds(column, func(a *flow.Atom) bool {
+		return a.Relation != flow.Equals || a.Left.IsConstant() || a.Right.IsConstant()
+	})
+}
+
+// storesSameSum reports whether two runs that read the same row both leave it with one sum added, and not with two.
+func (p pair) storesSameSum() bool {
+	return p.write.Verb == flow.Update && !slices.ContainsFunc(p.write.Accumulated(), func(column string) bool {
+		set := p.write.Assigned(column)
+		return set == nil || set.Base(p.write) != p.read || set.Value.Has(flow.FromRequest)
+	})
+}
+
+// changesOwnRow reports whether the write is to the row that this run has inserted, and not to one that it read.
+func (p pair) changesOwnRow() bool {
+	keys := race.Keys(p.write)
+	return len(keys) > 0 && slices.ContainsFunc(p.Events[p.read.Seq:p.write.Seq], func(insert *flow.Event) bool {
+		isGiven := func(key flow.Test) bool {
+			set := insert.Assigned(key.Column)
+			return set != nil && set.Value.ID == key.Value.ID
+		}
+		isNew := func(key flow.Test) bool {
+			return isGiven(key) && p.read.Tested(key.Column) == nil && !race.ReadsFrom(key.Value, p.read)
+		}
+		return insert.Verb == flow.Insert && race.SameTable(insert, p.write) && p.Implies(p.path, p.Reached(insert)) && slices.ContainsFunc(keys, isNew)
+	})
 }
 
 // isOnlyAdmission reports whether only middleware reads and tests the column, to let the request in, and the handler

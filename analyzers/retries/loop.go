@@ -67,7 +67,9 @@ const maxIteratorBlocks = 4
 
 // retries reports whether the next turn comes because the call failed.
 func (r repetition) retries(run *model.Run, call *flow.Event) bool {
-	takesNewWork := func(e *flow.Event) bool { return e.Verb == flow.Receive || race.IsPoll(e) }
+	takesNewWork := func(e *flow.Event) bool {
+		return e.Verb == flow.Receive || race.IsPoll(e) || isBatchFor(e, call)
+	}
 	if slices.ContainsFunc(run.Events[r.begin:call.Seq], takesNewWork) {
 		return false
 	}
@@ -80,9 +82,15 @@ func (r repetition) retries(run *model.Run, call *flow.Event) bool {
 	return !run.Implies(failed, accepted) && run.Decides(accepted, run.Top(run.FailureOf(call)), isOfAnswer)
 }
 
+// isBatchFor reports whether e reads a list, and the call is made for each item of one.
+func isBatchFor(e, call *flow.Event) bool {
+	return e.Verb == flow.Read && e.Many && call.Loop != nil && call.Loop.Ranges && !call.Loop.Contains(e.Place)
+}
+
 func (in *inspector) checkLoops(run *model.Run) {
 	for _, call := range run.Effects {
-		if !isSent(call) {
+		// To open a stream again is to reconnect.
+		if !isSent(call) || call.Many && call.Channel != flow.Payment {
 			continue
 		}
 		for _, retry := range in.retriesOf(run, call) {

@@ -62,7 +62,8 @@ func (r *rowRetry) follow(run *model.Run) bool {
 			taken = taken || out != cond.False
 			continue
 		}
-		if back != cond.False {
+		// A write that is made whatever became of the call returns the row only if a success has finished it before.
+		if back != cond.False && (r.done != nil || run.Failing(write.Path, call) != run.Reached(write)) {
 			r.back = write
 		}
 		r.onward, r.ends = run.And(r.onward, out.Not()), r.ends || out != cond.False

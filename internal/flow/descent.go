@@ -123,7 +123,7 @@ func (m *Machine) worthComputing(fn *callgraph.Func, args []*Value) bool {
 		return false
 	}
 	// How an error is worded for the client matters only once there may have been a duplicate.
-	return knownReach(m.frame.Func) != callgraph.Supports || m.inserted
+	return knownReach(m.frame.Func) != callgraph.Supports || m.inserted || slices.ContainsFunc(args, holdsObject)
 }
 
 func (m *Machine) mayFill(fn *callgraph.Func, args []*Value) bool {

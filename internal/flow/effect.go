@@ -10,7 +10,7 @@ import (
 var (
 	logTable = regexp.MustCompile(`(^|[_.])(logs?|audits?|audit_\w+|audit(logs?|trails?|events?)|trails?|metrics?|traces?|telemetry)$|(^|\.)audit[_.]`)
 	// tally matches the columns that count how often something was done or tried: metrics, kept in a row.
-	tally = regexp.MustCompile(`(^|_)(version|revision|rev|attempts?|tries|retries|retry|views?|hits?|visits?|failures?|failed|errors?|requests?|seq|sequence|generation|sort|(sort|display)_order|position|notify|notif\w+|callbacks?|resends?|interval|backoff|delay)(_count|_cnt|_num|_number|_times)?$`)
+	tally = regexp.MustCompile(`(^|_)(version|revision|rev|attempts?|tries|retries|retry|views?|hits?|visits?|failures?|failed|errors?|requests?|seq|sequence|generation|sort|(sort|display)_order|position|notify|notif\w+|callbacks?|resends?|interval|backoff|delay|cursor|checkpoint|offset)(_count|_cnt|_num|_number|_times)?$`)
 	// paidUntil matches the dates that are extended by what was bought.
 	paidUntil = regexp.MustCompile(`expir|until`)
 	moment    = regexp.MustCompile(`_(at|on|date)$`)

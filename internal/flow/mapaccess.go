@@ -45,10 +45,20 @@ func (m *Machine) sharedMap(v ssa.Value, element types.Type) string {
 	if _, handlers := element.Underlying().(*types.Signature); handlers || m.declaring {
 		return ""
 	}
-	if holder := callgraph.SharedMap(v); holder != nil {
+	if holder := callgraph.SharedMap(v); holder != nil && !m.isInPrivateStruct(v) {
 		return holder.Pkg().Name() + "." + holder.Name()
 	}
 	return ""
+}
+
+func (m *Machine) isInPrivateStruct(loaded ssa.Value) bool {
+	field, ok := loaded.(*ssa.UnOp).X.(*ssa.FieldAddr)
+	return ok && !m.MayShare(m.Narrow(m.get(field.X)))
+}
+
+// MayShare reports whether another request or goroutine can have v too. What this request made for itself, none can.
+func (m *Machine) MayShare(v *Value) bool {
+	return !m.IsPrivate(v) || m.frame.Thread != nil || m.Here().Poller() != nil
 }
 
 // KeyColumn and ValueColumn are the columns of a store that has only keys and values.

@@ -93,6 +93,9 @@ func namesQuery(address string) bool {
 		return false
 	}
 	words := strings.FieldsFunc(strings.ToLower(wordBreak.ReplaceAllString(match[1], "${1}_$2")), func(r rune) bool { return r == '_' || r == '-' })
+	if len(words) > 1 && Set("batch bulk").Has(words[0]) {
+		words = words[1:]
+	}
 	return len(words) > 0 && askingWords.Has(words[0]) && !slices.ContainsFunc(words[1:], actingWords.Has)
 }
 

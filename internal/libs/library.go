@@ -96,7 +96,7 @@ func (l *Library) libraryRule(callee *callgraph.Callee) *Rule {
 			return rules(l, callee)
 		}
 		if !strings.Contains(path, "/") || callgraph.IsStandard(pkg) {
-			return firstRule(l, callee, lookalikeRule, generatorRule, errorsRule, lockLibraryRule, unknownClientRule)
+			return firstRule(l, callee, lookalikeRule, transactionHelperRule, generatorRule, errorsRule, lockLibraryRule, unknownClientRule)
 		}
 	}
 }

@@ -59,8 +59,7 @@ func mutex(c *flow.Call) *flow.Value {
 		return nil
 	}
 	// A mutex that this request made for itself keeps nobody out.
-	here := c.Here()
-	if !c.IsPrivate(key) || here.Frame.Thread != nil || here.Poller() != nil {
+	if c.MayShare(key) {
 		c.Emit(e)
 	}
 	return c.Return(nil, flow.Truth(e.Missed.Not()))

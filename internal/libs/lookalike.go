@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/idemlint/idemlint/internal/callgraph"
+	"github.com/idemlint/idemlint/internal/flow"
 )
 
 // lookalikeRule covers the libraries that wrap database/sql or pgx, for replicas or tracing, and keep their methods.
@@ -27,6 +28,22 @@ func lookalikeRule(l *Library, callee *callgraph.Callee) *Rule {
 	}
 	return sqlRule(l, callee)
 }
+
+// transactionHelperRule covers the libraries that run a callback in a transaction, and give it a handle of their own.
+func transactionHelperRule(l *Library, callee *callgraph.Callee) *Rule {
+	params := callee.Obj.Signature().Params()
+	if !transactionHelpers.Has(callee.Name) || callgraph.IsStandard(callee.Pkg) || !returnsError(callee) {
+		return nil
+	}
+	for param := range params.Variables() {
+		if work, ok := param.Type().Underlying().(*types.Signature); ok && work.Params().Len() > 0 && !flow.IsContext(work.Params().At(work.Params().Len()-1).Type()) {
+			return supports(l.inTransaction)
+		}
+	}
+	return nil
+}
+
+const transactionHelpers Set = "Tx InTx WithTx RunInTx ExecTx ExecuteTx DoInTx Transact Transaction InTransaction WithTransaction RunInTransaction"
 
 var generatorName = regexp.MustCompile(`^(Must)?(Generate|Gen|New|Next)\w*(UUID|Uuid|ULID|ID|Id|Token|Nonce)(V\d|v\d)?$|^(Generate|Gen|New)?Rand(om)?[A-Z]`)
 

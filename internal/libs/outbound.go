@@ -135,7 +135,7 @@ func (l *Library) answerCall(c *flow.Call, e *flow.Event) *flow.Value {
 	if t == nil || flow.IsError(t) {
 		return c.Return(err)
 	}
-	if isStream(t) {
+	if e.Many = isStream(t); e.Many {
 		return c.Return(flow.NilValue, c.Wrap(&stream{err: err}, t))
 	}
 	answer := c.Unknown(t, flow.FromResponse)

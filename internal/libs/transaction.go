@@ -28,6 +28,17 @@ func (t *transaction) Field(name string) *flow.Value {
 	return t.value
 }
 
+// Method does so too for those that a wrapper's getters return.
+func (t *transaction) Method(c *flow.Call) *flow.Value {
+	if len(c.Args) > 0 || c.Sig.Results().Len() != 1 || c.Callee.Own || !isHandle(c.ResultType(0)) {
+		return nil
+	}
+	if pkg, _ := callgraph.TypeName(c.ResultType(0)); pkg == c.Callee.Pkg && !types.IsInterface(c.ResultType(0)) {
+		return nil
+	}
+	return t.value
+}
+
 // handles is what a run knows of its transactions beyond the values that stand for them.
 type handles struct {
 	flow.Inert
@@ -47,7 +58,9 @@ func openOn(m *flow.Machine) map[uint64]*transaction {
 }
 
 // IsHandle implements flow.Library.
-func (l *Library) IsHandle(t types.Type) bool {
+func (l *Library) IsHandle(t types.Type) bool { return isHandle(t) }
+
+func isHandle(t types.Type) bool {
 	pkg, name := callgraph.TypeName(t)
 	if iface, ok := t.Underlying().(*types.Interface); ok {
 		for method := range iface.Methods() {

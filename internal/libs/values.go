@@ -21,6 +21,7 @@ func init() {
 		"github.com/sony/sonyflake", "github.com/nrednav/cuid2", "github.com/lucsky/cuid", "github.com/thanhpk/randstr")
 	register(timeRule, "time")
 	register(decimalRule, "github.com/shopspring/decimal", "math/big", "github.com/govalues/decimal", "github.com/Rhymond/go-money", "github.com/alpacahq/alpacadecimal")
+	register(copierRule, "github.com/jinzhu/copier")
 	register(helperRule, "github.com/samber/lo", "slices", "maps", "cmp")
 	register(func(_ *Library, callee *callgraph.Callee) *Rule {
 		switch {

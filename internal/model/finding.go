@@ -17,8 +17,10 @@ type Finding struct {
 	Rank int
 	// Fault, if set, is the same for findings in several functions that all lead to one piece of faulty code.
 	Fault string
-	// Effect, if set, is what happens twice. A function gets one finding for that, however many rows it tests.
+	// Effect, if set, is what happens twice. A function gets one finding for that, however many rows it tests, unless
+	// those are picked by different Inputs.
 	Effect result.Position
+	Inputs []string
 }
 
 // NewFinding returns a finding of the check at the place.
@@ -98,7 +100,8 @@ func (f Finding) repeats(earlier Finding) bool {
 	if f.Position == earlier.Position && f.Check == earlier.Check && f.Key != f.defaultKey() {
 		return true
 	}
-	return f.Effect.File != "" && f.Effect == earlier.Effect && f.File == earlier.File && f.Function == earlier.Function
+	related := len(f.Inputs) == 0 || len(earlier.Inputs) == 0 || slices.ContainsFunc(f.Inputs, func(input string) bool { return slices.Contains(earlier.Inputs, input) })
+	return related && f.Effect.File != "" && f.Effect == earlier.Effect && f.File == earlier.File && f.Function == earlier.Function
 }
 
 // maxRepeats is in how many functions one fault is reported separately.

@@ -117,6 +117,11 @@ func (s *settings) readConfiguration(pkg *load.Package, node ast.Node) {
 		case "NoLowerCase":
 			s.gormKeepsCase = isTrue(pkg, n.Value)
 		}
+	case *ast.AssignStmt:
+		if name, ok := n.Lhs[0].(*ast.SelectorExpr); ok && s.gormV1 && name.Sel.Name == "DefaultTableNameHandler" {
+			s.gormPrefix = prefixAddedBy(pkg, n.Rhs[0])
+			s.gormPrefixUnknown = s.gormPrefix == ""
+		}
 	case *ast.CallExpr:
 		callee := typeutil.Callee(pkg.Info, n)
 		if callee == nil || callee.Pkg() == nil || len(n.Args) != 1 {
@@ -134,6 +139,16 @@ func (s *settings) readConfiguration(pkg *load.Package, node ast.Node) {
 			s.xormColumns = xormMapper(pkg, n.Args[0])
 		}
 	}
+}
+
+// prefixAddedBy returns the constant that a function puts before a name, or nothing.
+func prefixAddedBy(pkg *load.Package, fn ast.Expr) string {
+	for node := range ast.Preorder(fn) {
+		if sum, ok := node.(*ast.BinaryExpr); ok {
+			return text(pkg, sum.X)
+		}
+	}
+	return ""
 }
 
 func xormMapper(pkg *load.Package, e ast.Expr) func(string) string {

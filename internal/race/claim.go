@@ -23,25 +23,28 @@ func (s *Study) Blocks(gate, e *flow.Event) bool {
 
 // ClaimFor returns a claim on read's key or row whose loser never gets e done, or nil.
 func (s *Study) ClaimFor(read, e *flow.Event) *flow.Event {
-	return s.claimFor(read, e, func(keys []*flow.Value) bool { return derives(keys, read) })
+	return s.claimFor(read, e, func(keys []*flow.Value) bool { return Derives(keys, read) })
 }
 
 // RowClaimFor is like ClaimFor, for a claim that all contend for who read the same row: no part of its key is their own.
 func (s *Study) RowClaimFor(read, e *flow.Event) *flow.Event {
 	return s.claimFor(read, e, func(keys []*flow.Value) bool {
-		return derives(keys, read) && !slices.ContainsFunc(flow.Sources(keys...), func(part *flow.Value) bool {
-			return part.Has(flow.FromRequest) && !derives([]*flow.Value{part}, read)
+		return Derives(keys, read) && !slices.ContainsFunc(flow.Sources(keys...), func(part *flow.Value) bool {
+			return part.Has(flow.FromRequest) && !Derives([]*flow.Value{part}, read)
 		})
 	})
 }
 
 func (s *Study) claimFor(read, e *flow.Event, fit func(keys []*flow.Value) bool) *flow.Event {
+	claimed := cond.False
 	for _, gate := range s.Events {
 		if gate == e || gate == read || gate.Seq > e.Seq && (gate.Tx == nil || gate.Tx != e.Tx) {
 			continue
 		}
 		if s.claims(gate, read, fit) && s.Meets(s.Reached(gate), s.Reached(read)) && s.Blocks(gate, e) && !s.isLateLock(gate, read, e) && !s.isMadeOnce(gate, e) {
-			return gate
+			if claimed = s.Or(claimed, s.Reached(gate)); !s.isBypassed(s.And(s.Reached(read), s.Kept(e)), claimed) {
+				return gate
+			}
 		}
 	}
 	return nil
@@ -59,6 +62,15 @@ func (s *Study) claims(gate, read *flow.Event, fit func(keys []*flow.Value) bool
 	return slices.ContainsFunc(s.Claims(gate), func(c Claim) bool {
 		// Where the keys are not known, only code that expects a duplicate shows that there is one.
 		return fit(c.Keys) && (!c.Assumed || gate.Conflict == flow.Ignore || s.SinglesOut(gate))
+	})
+}
+
+// isBypassed reports whether, for a row in some state, the path is open and the claims are all skipped.
+func (s *Study) isBypassed(path, claimed cond.Cond) bool {
+	skips := func(state cond.Cond) bool { return !s.Meets(claimed, state) && s.Meets(path, state) }
+	return !s.Implies(path, claimed) && slices.ContainsFunc(s.Atoms(), func(a flow.Atom) bool {
+		ofState := a.Relation == flow.IsTrue || a.Relation == flow.Equals && a.Right.Kind == flow.Const && a.Right.NonZero
+		return ofState && a.Left.Kind == flow.Column && (skips(a.Cond) || skips(a.Cond.Not()))
 	})
 }
 

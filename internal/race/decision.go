@@ -34,6 +34,18 @@ func (s *Study) Demand(read *flow.Event, path cond.Cond) Demand {
 	return d
 }
 
+// LooksAt reports whether the code makes any test of that column of read's row.
+func (s *Study) LooksAt(read *flow.Event, column string) bool {
+	if tests := s.Demand(read, cond.True).tests; tests != nil {
+		for _, columns := range tests.columns {
+			if slices.Contains(columns, column) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
 // rewrite returns the need with the tests of one column given a fate.
 func (d Demand) rewrite(column string, fate func(*flow.Atom) cond.Fate) cond.Cond {
 	if d.need == cond.True {

@@ -1,6 +1,7 @@
 package race
 
 import (
+	"regexp"
 	"slices"
 
 	"golang.org/x/tools/go/ssa"
@@ -119,14 +120,26 @@ func (s *Study) fits(lock, read, write *flow.Event) bool {
 		return lock.Verb != flow.Update || len(keys) > 0 || lock.Tx == nil
 	}
 	foundBefore := func(first *flow.Event) bool {
-		return first.Verb == flow.Read && SameRow(first, read) && derives(keys, first)
+		return first.Verb == flow.Read && SameRow(first, read) && Derives(keys, first)
 	}
-	if derives(keys, read) || len(KeyValues(read)) == 0 || slices.ContainsFunc(s.Events[:read.Seq], foundBefore) {
+	if Derives(keys, read) || len(KeyValues(read)) == 0 || slices.ContainsFunc(s.Events[:read.Seq], foundBefore) {
+		return true
+	}
+	if lock.Tx != nil && lock.Tx == write.Tx && isReplayOf(read, write, keys) {
 		return true
 	}
 	// The row is picked by what the locked row holds, or is one that belongs to it.
 	return slices.ContainsFunc(KeyValues(read), func(key *flow.Value) bool { return lock.Verb == flow.Read && ReadsFrom(key, lock) }) ||
 		write.Verb != flow.Insert && flow.Overlap(flow.Sources(keys...), flow.Sources(KeyValues(write)...))
+}
+
+// deliveryColumn matches the keys that only two copies of one request share.
+var deliveryColumn = regexp.MustCompile(`idempot|^(event|message|request)_?(id|uuid)$`)
+
+// isReplayOf reports whether the read looks for an earlier copy of the request, which had the same owner.
+func isReplayOf(read, insert *flow.Event, owner []*flow.Value) bool {
+	return insert.Verb == flow.Insert && slices.ContainsFunc(Columns(OwnKeys(read)), deliveryColumn.MatchString) &&
+		slices.ContainsFunc(insert.Sets, func(set flow.Assignment) bool { return flow.Overlap(flow.Sources(owner...), flow.Sources(set.Value)) })
 }
 
 func (s *Study) isReleased(lock, write *flow.Event, held cond.Cond) bool {

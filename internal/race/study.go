@@ -267,8 +267,8 @@ func isColumnOfRow(v *flow.Value, column string, read *flow.Event) bool {
 	})
 }
 
-// derives reports whether any of the values comes from the key by which read picks its row, or from that row.
-func derives(values []*flow.Value, read *flow.Event) bool {
+// Derives reports whether any of the values comes from the key by which read picks its row, or from that row.
+func Derives(values []*flow.Value, read *flow.Event) bool {
 	keys := flow.Sources(KeyValues(read)...)
 	var search func(sources []*flow.Value, depth int) bool
 	search = func(sources []*flow.Value, depth int) bool {
@@ -276,15 +276,35 @@ func derives(values []*flow.Value, read *flow.Event) bool {
 			return true
 		}
 		return depth > 0 && slices.ContainsFunc(sources, func(source *flow.Value) bool {
-			for source.Kind == flow.Field && len(source.Args) > 0 {
-				source = source.Args[0]
-			}
-			if source.Kind != flow.Column && source.Kind != flow.Row {
-				return false
-			}
-			from := source.Event
-			return from == read || SameRow(from, read) || search(flow.Sources(KeyValues(from)...), depth-1)
+			from := rowOf(source)
+			return from != nil && (from == read || SameRow(from, read) || search(flow.Sources(KeyValues(from)...), depth-1))
 		})
 	}
 	return search(flow.Sources(values...), 2)
+}
+
+// Inputs names the parts of the request that pick e's row, directly or by way of other rows.
+func Inputs(e *flow.Event) []string { return inputs(e, 2) }
+
+func inputs(e *flow.Event, depth int) []string {
+	var names []string
+	for _, source := range flow.Sources(KeyValues(e)...) {
+		if row := rowOf(source); row != nil && depth > 0 {
+			names = append(names, inputs(row, depth-1)...)
+		} else if source.Has(flow.FromRequest) {
+			names = append(names, flow.Describe(source))
+		}
+	}
+	return names
+}
+
+// rowOf returns the read whose row the source is a part of, or nil.
+func rowOf(source *flow.Value) *flow.Event {
+	for source.Kind == flow.Field && len(source.Args) > 0 {
+		source = source.Args[0]
+	}
+	if source.Kind != flow.Column && source.Kind != flow.Row {
+		return nil
+	}
+	return source.Event
 }

@@ -12,7 +12,7 @@ import (
 // bunCall reads bun's queries that define tables and indexes, and go-pg's CreateTable.
 func (c *code) bunCall(call value, name string) {
 	if name == "CreateTable" {
-		if model := cmp.Or(directly(call, "Model"), first(call.arguments())); model.expr != nil {
+		if model := cmp.Or(c.directly(call, "Model"), first(call.arguments())); model.expr != nil {
 			c.synchronise(call, c.modelsIn(orm.Bun, value{}, model))
 		}
 		return

@@ -9,19 +9,19 @@ import (
 func (c *code) gormCall(call value, name string) {
 	args := call.arguments()
 	subject := func() string {
-		if table := directly(call, "Table"); table.expr != nil {
+		if table := c.directly(call, "Table"); table.expr != nil {
 			return c.name(table)
 		}
-		if model := directly(call, "Model"); model.expr != nil {
+		if model := c.directly(call, "Model"); model.expr != nil {
 			return c.tableOf(orm.GORM, model)
 		}
 		return sqltext.Hole
 	}
 	switch {
 	case name == "AutoMigrate", name == "CreateTable":
-		c.synchronise(call, c.modelsIn(orm.GORM, directly(call, "Table"), args...))
+		c.synchronise(call, c.modelsIn(orm.GORM, c.directly(call, "Table"), args...))
 	case (name == "CreateIndex" || name == "CreateConstraint") && len(args) == 2:
-		for _, model := range c.modelsIn(orm.GORM, directly(call, "Table"), args[0]) {
+		for _, model := range c.modelsIn(orm.GORM, c.directly(call, "Table"), args[0]) {
 			c.takeKeys(model, args[1])
 		}
 	case (name == "DropIndex" || name == "DropConstraint") && len(args) == 2:

@@ -196,3 +196,27 @@ func callsIn(chain []value) map[string][]value {
 	}
 	return calls
 }
+
+// maxLinks bounds a chain whose variable is assigned from itself.
+const maxLinks = 16
+
+// directly returns the first argument of the method in the very chain that call ends, of which a variable may hold a
+// part. A handle with several sources is shared too widely to follow it further.
+func (t tracer) directly(call value, method string) value {
+	link := call.receiver()
+	for range maxLinks {
+		if _, named := link.expr.(*ast.Ident); named {
+			if sources := t.trace(link); len(sources) == 1 {
+				link = sources[0]
+			}
+		}
+		if link.expr == nil {
+			break
+		}
+		if _, callee := link.call(); callee != nil && callee.Name() == method {
+			return first(link.arguments())
+		}
+		link = link.receiver()
+	}
+	return value{}
+}

@@ -74,17 +74,6 @@ func (v value) receiver() value {
 	return v.with(nil)
 }
 
-// directly returns the first argument of the method in the very expression that call ends. A handle is shared too
-// widely to follow it further.
-func directly(call value, method string) value {
-	for link := call.receiver(); link.expr != nil; link = link.receiver() {
-		if _, callee := link.call(); callee != nil && callee.Name() == method {
-			return first(link.arguments())
-		}
-	}
-	return value{}
-}
-
 // first returns the first of args. Its expr is nil when there is none.
 func first(args []value) value {
 	if len(args) == 0 {

@@ -12,7 +12,7 @@ func (c *code) xormCall(call value, name string) {
 	default:
 		return
 	}
-	table := directly(call, "Table")
+	table := c.directly(call, "Table")
 	if table.expr != nil && c.mapper.Of(orm.Xorm, table.typ()) != nil {
 		table = value{}
 	}

@@ -4,7 +4,11 @@ import "slices"
 
 // respellings turn a phrase of MySQL or SQLite into PostgreSQL's, by its first word.
 var respellings = map[string][]struct{ from, to string }{
-	"==":                  {{"==", "="}},
+	"==": {{"==", "="}},
+	// A list that is put together in a loop is seen with its last comma, or with no member.
+	",":  {{", returning", "returning"}, {", on conflict", "on conflict"}, {", on duplicate", "on duplicate"}},
+	"in": {{"in ( )", "in ( " + Hole + " )"}},
+
 	"<=>":                 {{"<=>", "="}},
 	"lock":                {{"lock in share mode", "for share"}},
 	"current_timestamp":   {{"current_timestamp ( )", "current_timestamp"}},
