@@ -7,13 +7,15 @@ import (
 
 	"github.com/idemlint/idemlint/internal/cond"
 	"github.com/idemlint/idemlint/internal/flow"
+	"github.com/idemlint/idemlint/internal/model"
 	"github.com/idemlint/idemlint/internal/race"
 	"github.com/idemlint/idemlint/internal/result"
 	"github.com/idemlint/idemlint/internal/schema"
 )
 
 func (p pair) checkDuplicate(key *schema.Index, columns []string) {
-	if p.read == p.write || p.isHandled() || p.isRunAgain() {
+	// Whether the row falls under a partial key may turn on what was not understood of the look-up.
+	if p.read == p.write || p.read.Partial && len(key.Where) > 0 || p.isHandled() || p.isRunAgain() || p.savesByOwnID() {
 		return
 	}
 	f := p.finding(unhandledDuplicate, columns...)
@@ -52,7 +54,7 @@ func (p pair) isHandled() bool {
 	if found.Seen && found.Succeeds && p.read != p.write {
 		return false
 	}
-	return loser.IsAmong(found) || p.SinglesOut(p.write)
+	return loser.IsAmong(found) || found.Plain || p.SinglesOut(p.write)
 }
 
 // leavesLoserUnserved reports whether a function that returns no error goes on to send something, both for those who
@@ -72,5 +74,17 @@ func (p pair) isRunAgain() bool {
 			return true
 		}
 	}
-	return p.read.Poller() != nil && p.Serving(p.read) == nil
+	if runner := p.RunnerOf(p.read); runner != 0 || !p.Detached {
+		return runner == model.Poller
+	}
+	return p.Model.RunnersOf(p.read.Frame.Root().Func) == model.Poller
+}
+
+// savesByOwnID reports whether the pair is a repository's "update if stored, else insert", by an id whose maker is out
+// of sight. A new entity makes up its own, which no other request has.
+func (p pair) savesByOwnID() bool {
+	keys := race.OwnKeys(p.read)
+	return p.Detached && len(keys) == 1 && keys[0].Column == "id" && slices.ContainsFunc(p.Events[p.read.Seq:], func(e *flow.Event) bool {
+		return e.Verb == flow.Update && race.SameTable(e, p.read) && p.OnlyIfFound(p.Together(p.read, e), p.read)
+	})
 }

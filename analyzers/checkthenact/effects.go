@@ -36,7 +36,7 @@ func (p pair) dependents(decided func(*flow.Event) bool) []*flow.Event {
 // chooses only the details.
 func (p pair) isDoneEitherWay(e *flow.Event, decided func(*flow.Event) bool) bool {
 	return !movesMoney(e) && slices.ContainsFunc(p.Effects, func(other *flow.Event) bool {
-		alike := other.Verb == e.Verb && other.Table == e.Table && other.Name == e.Name && (e.Table != "" || other.Site == e.Site)
+		alike := other.Verb == e.Verb && other.Table == e.Table && other.Name == e.Name && (e.Table != "" || e.Verb == flow.Next || other.Site == e.Site)
 		return alike && other.Seq > p.read.Seq && !race.SameTable(e, p.read) && other.Frame.Within(p.decider()) &&
 			p.Together(p.read, other) != cond.False && p.Together(e, other) == cond.False && !decided(other)
 	})
@@ -86,16 +86,19 @@ func (p pair) isIncidental(e *flow.Event) bool {
 var (
 	historyTable = regexp.MustCompile(`(^|_)(histor(y|ies)|revisions?)$`)
 	settlingPost = regexp.MustCompile(`^HTTP .*/(cancel|delete|remove|revoke|stop|logout|purge|invalidate)/?$`)
+	auditCall    = regexp.MustCompile(`\.(Create|Add|Record|Write|Send)\w*(Audit|Log|Metric)s?$`)
 )
 
-// isBookkeeping reports whether a second e costs next to nothing: it adds a line with no amount to a history, inserts
-// a row only to draw a number, or ends something.
+// isBookkeeping reports whether a second e costs next to nothing: it adds a line with no amount to a history, draws
+// a number, or ends something.
 func isBookkeeping(e *flow.Event) bool {
-	if e.Listed || movesMoney(e) {
+	switch {
+	case e.Listed:
 		return false
-	}
-	if e.Verb != flow.Insert || e.Store != flow.Database {
-		return e.Verb == flow.Send && settlingPost.MatchString(e.Name)
+	case e.Verb == flow.Send:
+		return settlingPost.MatchString(e.Name) || auditCall.MatchString(e.Name)
+	case e.Store != flow.Database || movesMoney(e) || e.Verb != flow.Insert:
+		return drawsNumber(e)
 	}
 	holdsAmount := func(set flow.Assignment) bool {
 		return flow.IsAmount(set.Column) || quantityColumn.MatchString(set.Column)
@@ -105,11 +108,19 @@ func isBookkeeping(e *flow.Event) bool {
 
 var (
 	quantityColumn = regexp.MustCompile(`points?|coins?|quantity|qty|stock|delta|value|score`)
-	sequenceTable  = regexp.MustCompile(`(^|_)(uniq_?ids?|ids?|seq|sequences?|serials?)$`)
+	sequenceColumn = regexp.MustCompile(`^(nonce|(next|last)_(id|no|number|index|nonce))$`)
+	sequenceTable  = regexp.MustCompile(`(^|_)(uniq_?ids?|ids?|seq|sequences?|serials?|counters?)$`)
 )
 
-func drawsNumber(insert *flow.Event) bool {
-	return sequenceTable.MatchString(insert.Table) && len(insert.Sets) <= 1
+// drawsNumber reports whether e only takes the next number of a series, in which a gap does no harm.
+func drawsNumber(e *flow.Event) bool {
+	varies := func(set flow.Assignment) bool { return !set.Value.IsConstant() }
+	if e.Verb == flow.Insert && !movesMoney(e) {
+		return sequenceTable.MatchString(e.Table) && (len(e.Sets) <= 1 || !slices.ContainsFunc(e.Sets, varies))
+	}
+	return e.IsWrite() && !slices.ContainsFunc(e.Accumulated(), func(column string) bool {
+		return !sequenceColumn.MatchString(column) && (!sequenceTable.MatchString(e.Table) || len(race.Keys(e)) > 0)
+	})
 }
 
 var sentColumn = regexp.MustCompile(`notif|remind|(^|_)(sent|mailed|emailed)(_|$)`)
@@ -146,7 +157,21 @@ func (p pair) isSafe(e *flow.Event) bool {
 	case e.IsWrite() && p.isOwnClaim(e):
 		return true
 	}
-	return p.hasOwnLookUp(e) || p.ClaimFor(p.read, e) != nil
+	return p.hasOwnLookUp(e) || p.ClaimFor(p.read, e) != nil || p.followsLockedChange(e)
+}
+
+// followsLockedChange reports whether e needs a state that is read later, of the same row or one that goes with it, and
+// changed under a lock. Only one of two runs finds that state.
+func (p pair) followsLockedChange(e *flow.Event) bool {
+	return slices.ContainsFunc(p.Events[p.read.Seq+1:e.Seq], func(again *flow.Event) bool {
+		if again.Verb != flow.Read || !again.Exclusive || !race.Derives(race.KeyValues(again), p.read) || !p.Implies(p.Together(p.read, e), p.Reached(again)) {
+			return false
+		}
+		return slices.ContainsFunc(p.Events[again.Seq:], func(change *flow.Event) bool {
+			return change.Verb == flow.Update && race.SameRow(again, change) && p.Together(e, change) != cond.False &&
+				p.Demand(again, p.Together(again, e)).Spent(change) != "" && p.LockFor(again, change, false) != nil
+		})
+	})
 }
 
 func (p pair) isOwnClaim(e *flow.Event) bool {

@@ -44,7 +44,7 @@ func (p pair) checkInsert() {
 	case p.Isolated(p.read, p.write):
 	case refused || p.write.Conflict != flow.Refuse && !race.KeysKnown(p.write):
 		p.checkSilentRefusal(effects, columns)
-	case p.read.Partial && p.read.Many, p.keepsHistory():
+	case p.read.Partial && p.read.Many, p.keepsHistory(), p.hasUnseenKey():
 	case race.KeysKnown(p.write) || !p.isHandled():
 		p.reportMissingKey(columns)
 	}
@@ -86,6 +86,13 @@ func (p pair) isSingleton() bool {
 func (p pair) isThrottle() bool {
 	isRecent := func(t flow.Test) bool { return (t.Op == ">" || t.Op == ">=") && stampColumn.MatchString(t.Column) }
 	return slices.ContainsFunc(p.read.Tests, isRecent)
+}
+
+// hasUnseenKey reports whether the look-up is surely by tenant only, and perhaps by more that was not followed.
+func (p pair) hasUnseenKey() bool {
+	keys := race.LookedUp(p.read, p.write)
+	isUnsure := func(test flow.Test) bool { return test.Maybe && !race.IsScope(test.Column) }
+	return !slices.ContainsFunc(keys, func(key flow.Test) bool { return !race.IsScope(key.Column) }) && (p.read.Partial || slices.ContainsFunc(p.read.Tests, isUnsure))
 }
 
 // keepsHistory reports whether a row with the same key is inserted too when one is found, so that many are intended.

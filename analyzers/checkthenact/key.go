@@ -3,6 +3,7 @@ package checkthenact
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -33,6 +34,8 @@ func nearestIndex(table *schema.Table, columns []string) result.Note {
 	return result.Note{Position: table.Position, Message: table.Name + " has no unique key on these columns"}
 }
 
+var providerColumn = regexp.MustCompile(`(^|_)(provider|gateway|source|platform)$`)
+
 // wholeKey returns the tests by which the look-up tells one row from another.
 func (p pair) wholeKey() []flow.Test {
 	keys := slices.DeleteFunc(slices.Concat(race.Keys(p.read), race.LookedUp(p.read, p.write)), func(test flow.Test) bool {
@@ -41,9 +44,9 @@ func (p pair) wholeKey() []flow.Test {
 	if len(keys) == 0 {
 		keys = p.read.Tests
 	}
-	// A column that is tested inside an expression still tells the rows apart.
+	// A column that is tested inside an expression still tells the rows apart, and so does one that says what a row is.
 	for _, test := range p.read.Tests {
-		if set := p.write.Assigned(test.Column); test.Op == "?" && set != nil && !set.Value.IsConstant() {
+		if set := p.write.Assigned(test.Column); set != nil && (test.Op == "?" && !set.Value.IsConstant() || test.Op == "=" && !test.Maybe && providerColumn.MatchString(test.Column)) {
 			keys = append(slices.Clip(keys), test)
 		}
 	}

@@ -74,6 +74,15 @@ func (p pair) grantsLoser(repeats bool) bool {
 	if answer := p.AnswerAfter(p.write, frame, p.Reached(p.write)); answer.Seen && !answer.Succeeds {
 		return false
 	}
+	err := frame.Error(p.Machine)
+	fails := err != nil && !p.Meets(p.path, p.Healthy(p.And(frame.Returned, p.IsNil(err))))
+	if repeats && fails {
+		return false
+	}
+	// A key that frees a slot may be missing with no complaint. A secret may not.
+	if p.read.Store == flow.Redis && !secretName.MatchString(p.read.Table) && frame.Result == err && !p.isNeeded(frame) {
+		return false
+	}
 	bought := slices.DeleteFunc(slices.Clone(p.Events[p.read.Seq+1:]), func(e *flow.Event) bool { return !p.isBought(e) })
 	if len(bought) > 0 && p.refusesLoser(bought[0]) {
 		return false
@@ -81,10 +90,7 @@ func (p pair) grantsLoser(repeats bool) bool {
 	if slices.ContainsFunc(bought, func(e *flow.Event) bool { return !setsOnlyFlags(e) }) {
 		return true
 	}
-	if frame.Result == nil || p.read.Store == flow.Memory {
-		return false
-	}
-	if err := frame.Error(p.Machine); err != nil && !p.Meets(p.path, p.Healthy(p.And(frame.Returned, p.IsNil(err)))) {
+	if frame.Result == nil || p.read.Store == flow.Memory || fails {
 		return false
 	}
 	// A call that only verifies the secret leaves it to its caller to say what that buys.

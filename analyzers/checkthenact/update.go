@@ -66,7 +66,10 @@ func (p pair) judgeSpending(column string, effects []*flow.Event, secret bool) b
 	}
 	repeats := race.Repeats(p.read, p.write)
 	if repeats {
-		effects = slices.DeleteFunc(effects, func(e *flow.Event) bool { return p.Blocks(p.write, e) })
+		effects = slices.DeleteFunc(effects, func(e *flow.Event) bool {
+			// What a caller does after the loser's error is its way of handling that.
+			return p.Blocks(p.write, e) || !movesMoney(e) && e.Seq > p.write.Seq && !e.Frame.Within(p.decider()) && p.heedsCount()
+		})
 	} else if p.write.IsEffect() && !p.storesSameSum() {
 		effects = append(effects, p.write)
 	}

@@ -112,7 +112,7 @@ type madeKey struct {
 func (in *inspector) reportKeys() {
 	for _, key := range in.keys {
 		readBack := key.storedIn != "" && in.named(key.storedIn).keyReadBack
-		if !readBack && (key.root == nil || in.served.reaches(key.root)) {
+		if !readBack && (key.root == nil || in.isRunBy(model.AnyOperation, key.root)) {
 			in.model.Report(key.finding)
 		}
 	}

@@ -15,24 +15,19 @@ const (
 )
 
 type inspector struct {
-	model  *model.Model
-	tables map[string]*table
-	// served holds what any operation runs, and servedToClients what a route or an RPC does.
-	served, servedToClients entered
-	keys                    []madeKey
-	setUpRetries            []setUpRetry
-	cycles                  cycleIndex
+	model        *model.Model
+	tables       map[string]*table
+	keys         []madeKey
+	setUpRetries []setUpRetry
+	cycles       cycleIndex
 }
 
 func start(m *model.Model) model.Inspector {
-	return &inspector{
-		model: m, tables: map[string]*table{}, served: entered{}, servedToClients: entered{}, cycles: cycleIndex{graph: m.Graph},
-	}
+	return &inspector{model: m, tables: map[string]*table{}, cycles: cycleIndex{graph: m.Graph}}
 }
 
 // Inspect implements model.Inspector.
 func (in *inspector) Inspect(run *model.Run) {
-	in.noteOperations(run)
 	in.noteTables(run)
 	rows := rowRetries(run)
 	in.checkKeys(run, rows)

@@ -63,7 +63,7 @@ func (in *inspector) showsFinished(t *table, poll queuePoll) bool {
 		return slices.ContainsFunc(poll.states, func(pending flow.Test) bool { return sameTest(test, pending) })
 	}
 	return slices.ContainsFunc(t.shown, func(read showing) bool {
-		return !slices.ContainsFunc(read.states, keepsToPending) && (read.root == nil || in.servedToClients.reaches(read.root))
+		return !slices.ContainsFunc(read.states, keepsToPending) && (read.root == nil || in.isRunBy(model.Client, read.root))
 	})
 }
 
@@ -73,6 +73,7 @@ func (in *inspector) reportQueue(name string, t *table) {
 		archive = "archive finished rows after some days, in small batches"
 		alarm   = ", and raise an alarm on the size of the backlog"
 	)
+	// That it grows is said once.
 	grows := !t.pruned && !t.record
 	for _, poll := range t.queuePolls {
 		f := poll.finding
@@ -90,5 +91,6 @@ func (in *inspector) reportQueue(name string, t *table) {
 			f.Fix = batch + alarm
 		}
 		in.model.Report(f)
+		grows = false
 	}
 }

@@ -3,61 +3,24 @@ package retries
 import (
 	"slices"
 
+	"golang.org/x/tools/go/ssa"
+
 	"github.com/idemlint/idemlint/internal/callgraph"
 	"github.com/idemlint/idemlint/internal/flow"
 	"github.com/idemlint/idemlint/internal/model"
-	"github.com/idemlint/idemlint/internal/result"
 )
 
-// A function that is too deep to follow from an operation gets a run of its own, in which nothing shows who calls it.
+// What can be told of the callers of a run.
 
-// entered is a set of functions that some kind of operation was seen to run.
-type entered map[*callgraph.Func]bool
-
-// reaches reports whether fn is in the set, or is called from there. It is false for nil.
-func (set entered) reaches(fn *callgraph.Func) bool {
-	return isCalledFrom(fn, func(caller *callgraph.Func) bool { return set[caller] })
+// isRunBy reports whether that kind of runner leads to the root of a run. It is false for nil.
+func (in *inspector) isRunBy(runner model.Runner, root *callgraph.Func) bool {
+	return in.model.RunnersOf(root)&runner != 0
 }
 
-// isCalledFrom reports whether pick accepts fn, or a function that leads to it.
-func isCalledFrom(fn *callgraph.Func, pick func(*callgraph.Func) bool) bool {
-	seen := entered{nil: true}
-	var search func(*callgraph.Func) bool
-	search = func(fn *callgraph.Func) bool {
-		if seen[fn] {
-			return false
-		}
-		seen[fn] = true
-		return pick(fn) || slices.ContainsFunc(fn.Callers, search)
-	}
-	return search(fn)
-}
-
-func (in *inspector) noteOperations(run *model.Run) {
-	served, byClient := entered{}, entered{}
-	for _, e := range run.Events {
-		if run.Serving(e) == nil {
-			continue
-		}
-		for f := e.Frame; f != nil && !served[f.Func]; f = f.Caller.Frame {
-			// What starts a consumer's loop is no part of the operation.
-			if f.Begin >= len(run.Events) || run.Serving(run.Events[f.Begin]) == nil {
-				break
-			}
-			served[f.Func], byClient[f.Func] = true, servesClient(run, e)
-		}
-	}
-	run.Then(func() {
-		for fn := range served {
-			in.served[fn], in.servedToClients[fn] = true, in.servedToClients[fn] || byClient[fn]
-		}
-	})
-}
-
-// servesClient reports whether e is part of a route or an RPC.
+// servesClient reports whether e is part of a route or an RPC, or of a handler whose router is not known.
 func servesClient(run *model.Run, e *flow.Event) bool {
-	op := run.Serving(e)
-	return op != nil && (op.Kind == result.Route || op.Kind == result.RPC)
+	answers := func(param *ssa.Parameter) bool { return callgraph.IsType(param.Type(), "net/http", "ResponseWriter") }
+	return run.RunnerOf(e)&model.Client != 0 || e.Frame != nil && e.Frame.Thread == nil && slices.ContainsFunc(e.Frame.Root().Func.SSA.Params, answers)
 }
 
 // detachedRoot returns the function at which e's run starts, if that has callers and the run serves no operation; or nil.

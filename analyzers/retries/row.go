@@ -62,11 +62,13 @@ func (r *rowRetry) follow(run *model.Run) bool {
 			taken = taken || out != cond.False
 			continue
 		}
-		// A write that is made whatever became of the call returns the row only if a success has finished it before.
-		if back != cond.False && (r.done != nil || run.Failing(write.Path, call) != run.Reached(write)) {
+		if back != cond.False {
 			r.back = write
 		}
 		r.onward, r.ends = run.And(r.onward, out.Not()), r.ends || out != cond.False
+	}
+	if r.done == nil && r.recurs(run) {
+		return false
 	}
 	if r.back != nil {
 		r.onward = run.And(r.onward, run.Failing(r.back.Path, call))
@@ -78,6 +80,13 @@ func (r *rowRetry) follow(run *model.Run) bool {
 		again = run.Failing(loop.Again, call)
 	}
 	return run.Meets(again, r.onward)
+}
+
+// recurs reports whether a success puts the row back too, as it does a job that runs on a schedule.
+func (r *rowRetry) recurs(run *model.Run) bool {
+	return slices.ContainsFunc(run.Events[r.call.Seq:], func(write *flow.Event) bool {
+		return write.IsWrite() && race.SameRow(r.poll, write) && whenAccepted(run, run.And(write.Path, r.call.Path), r.call) != cond.False && moveOf(run, r.poll, write) == putBack
+	})
 }
 
 // moves returns the parts of failed on which the write may take the row out of the poll, and on which it puts it back.
@@ -159,7 +168,7 @@ func (r *rowRetry) failureNote(run *model.Run) *flow.Event {
 func (in *inspector) reportCircling(t *table) {
 	for _, row := range t.circling {
 		swept := slices.ContainsFunc(t.sweeps, func(s sweep) bool { return s.clears(row.states) })
-		if !swept && !in.servedToClients.reaches(row.root) {
+		if !swept && !in.isRunBy(model.Client, row.root) {
 			in.model.Report(row.finding)
 		}
 	}

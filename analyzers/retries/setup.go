@@ -28,7 +28,7 @@ func (r repetition) mayOnlySetUp(run *model.Run, call *flow.Event) bool {
 
 func (in *inspector) reportSetUpRetries() {
 	for _, retry := range in.setUpRetries {
-		if in.served.reaches(retry.root) || !isCalledFrom(retry.root, isMain) {
+		if in.isRunBy(model.AnyOperation, retry.root) || !retry.root.IsCalledFrom(isMain) {
 			in.model.Report(retry.finding)
 		}
 	}

@@ -52,7 +52,7 @@ func (e *Event) IsEffect() bool {
 func (e *Event) Accumulated() []string {
 	var columns []string
 	for _, set := range slices.Concat(e.Sets, e.Merges) {
-		if (set.Sign != 0 || e.Verb != Insert && set.Base(e) != nil) && (e.Listed || !IsTally(set.Column)) && (set.Sign >= 0 || !e.holdsSet(set.Column)) {
+		if (set.Sign != 0 || (e.Verb != Insert || e.Conflict == Overwrite && e.Store == Database) && set.Base(e) != nil) && (e.Listed || !IsTally(set.Column)) && (set.Sign >= 0 || !e.holdsSet(set.Column)) {
 			columns = append(columns, set.Column)
 		}
 	}

@@ -19,7 +19,7 @@ type Fault interface {
 // NewError returns a new error with this text, which wraps the others.
 func (m *Machine) NewError(text *Value, wrapped ...*Value) *Value {
 	err := Term(Error, "", append([]*Value{text}, wrapped...)...)
-	err.ID, err.NonZero = m.newID(), true
+	err.ID, err.NonZero, err.Distinct = m.newID(), true, m.declaring
 	return err
 }
 

@@ -75,17 +75,19 @@ type Value struct {
 	height  int32     // the length of the longest chain of choices and links below
 	born    cond.Var  // the newest variable when a Choice or Bool was made; 0 for one that is always recalled
 	isNil   cond.Cond // memo for a Choice, plus one
-	ID      uint64
-	Name    string
-	Type    types.Type
-	Const   constant.Value
-	Args    []*Value
-	Fn      *ssa.Function
-	Callee  *callgraph.Callee
-	Event   *Event
-	Object  Object
-	cell    *cell
-	holder  *types.Var // the field or global that an unknown value was read from
+	// Distinct says that a caller can tell an Error from others: it is a package's variable, or has a code.
+	Distinct bool
+	ID       uint64
+	Name     string
+	Type     types.Type
+	Const    constant.Value
+	Args     []*Value
+	Fn       *ssa.Function
+	Callee   *callgraph.Callee
+	Event    *Event
+	Object   Object
+	cell     *cell
+	holder   *types.Var // the field or global that an unknown value was read from
 }
 
 // Object is a library's own value, such as a transaction, a cursor or a router.

@@ -228,9 +228,12 @@ func (l *Library) boilerWrite(c *flow.Call) *flow.Value {
 	if q.Verb != flow.Insert {
 		return c.Return(q.run(c).err(), q.affected())
 	}
-	// An empty key is left for the store to make.
-	key := q.primaryKey()
-	q.Sets = slices.DeleteFunc(q.Sets, func(set flow.Assignment) bool { return set.Value.IsZero() && slices.Contains(key, set.Column) })
+	// An empty key is left for the store to make, and so is any empty column that has a default.
+	key, table := q.primaryKey(), l.schema.Table(q.callerDir(), q.Table)
+	q.Sets = slices.DeleteFunc(q.Sets, func(set flow.Assignment) bool {
+		hasDefault := len(choice.only) == 0 && table != nil && table.Column(set.Column) != nil && table.Column(set.Column).Default != nil
+		return set.Value.IsZero() && (hasDefault || slices.Contains(key, set.Column))
+	})
 	q.run(c).fill(r, func(field orm.Field) bool { return slices.Contains(key, field.Column) })
 	return c.Return(q.err(), q.affected())
 }

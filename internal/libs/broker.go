@@ -15,7 +15,7 @@ func brokerRule(l *Library, callee *callgraph.Callee) *Rule {
 		return reads(func(c *flow.Call) *flow.Value { return c.Return(nil, c.Deliver(c.ResultType(0), true)) })
 	case callee.Recv == "Delivery" && (name == "Nack" || name == "Reject"):
 		return acts(func(c *flow.Call) *flow.Value {
-			if !l.facts().limitsDeliveries {
+			if facts := l.facts(); !facts.limitsDeliveries && (facts.acksLater || !facts.acksAtOnce) {
 				c.Only(c.Holds(c.Arg(len(c.Args)-1)), func() { requeue(c) })
 			}
 			return c.Return(flow.NilValue)

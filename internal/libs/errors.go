@@ -86,6 +86,13 @@ func errorOperands(c *flow.Call) []*flow.Value {
 }
 
 func newError(c *flow.Call) *flow.Value {
+	err := wordError(c)
+	onlyWords := errorsPackage.MatchString(Unversioned(c.Callee.Pkg)) || c.Callee.Pkg == "fmt"
+	err.Distinct = err.Distinct || !onlyWords || len(c.Args) == 0 || !types.Identical(c.ArgType(0), types.Typ[types.String])
+	return err
+}
+
+func wordError(c *flow.Call) *flow.Value {
 	wrapped := errorOperands(c)
 	for i := range min(len(c.Args), c.Sig.Params().Len()) {
 		if types.Identical(c.ArgType(i), types.Typ[types.String]) {

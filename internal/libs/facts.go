@@ -17,6 +17,7 @@ type moduleFacts struct {
 	opens                       int             // how many calls open a database
 	isolation                   isolationFacts
 	limitsDeliveries            bool         // a queue is declared with a limit on deliveries
+	acksAtOnce, acksLater       bool         // some AMQP consumer has autoAck, and some has not
 	goPGNoRows                  types.Object // go-pg's ErrNoRows, if that is imported
 }
 
@@ -60,7 +61,20 @@ func (f *moduleFacts) note(pkg *load.Package, n ast.Node) {
 		}
 	case *ast.CallExpr:
 		f.noteOpen(pkg, n)
+		f.noteConsume(pkg, n)
 	}
+}
+
+func (f *moduleFacts) noteConsume(pkg *load.Package, call *ast.CallExpr) {
+	// Of AMQP's arguments, autoAck is followed by exclusive, noLocal, noWait and a table.
+	const fromEnd = 5
+	selector, ok := call.Fun.(*ast.SelectorExpr)
+	if !ok || !Set("Consume ConsumeWithContext").Has(selector.Sel.Name) || len(call.Args) <= fromEnd {
+		return
+	}
+	autoAck := pkg.Info.Types[call.Args[len(call.Args)-fromEnd]].Value
+	always := autoAck != nil && autoAck.Kind() == constant.Bool && constant.BoolVal(autoAck)
+	f.acksAtOnce, f.acksLater = f.acksAtOnce || always, f.acksLater || !always
 }
 
 func (f *moduleFacts) noteOpen(pkg *load.Package, call *ast.CallExpr) {

@@ -55,6 +55,7 @@ type Model struct {
 	severities map[string]result.Severity
 	declared   map[*callgraph.Callee]bool
 	handOffs   map[*callgraph.Func]*callgraph.Func
+	runners    map[*callgraph.Func]Runner
 	findings   findingSet
 	operations map[operationKey]*Operation
 	unanalysed map[result.Unanalysed]bool
@@ -67,6 +68,7 @@ func Analyse(ctx context.Context, in Input, groups []*Group) (*result.Result, er
 	graph.Build(library)
 	m := &Model{
 		Input: in, Graph: graph, program: flow.NewProgram(graph, library),
+		runners:    map[*callgraph.Func]Runner{},
 		severities: map[string]result.Severity{}, operations: map[operationKey]*Operation{}, unanalysed: map[result.Unanalysed]bool{},
 	}
 	m.declared, m.handOffs = m.findMarkers(), findHandOffs(graph)

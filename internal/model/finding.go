@@ -3,6 +3,7 @@ package model
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/idemlint/idemlint/internal/flow"
 	"github.com/idemlint/idemlint/internal/result"
@@ -95,9 +96,9 @@ func (s *findingSet) list() []result.Finding {
 }
 
 // repeats reports whether f says no more than an earlier finding: it is about the same effect in the same function,
-// or about the same call with another back end behind it.
+// or about the same call, be it with another back end behind it or for the making of the same row.
 func (f Finding) repeats(earlier Finding) bool {
-	if f.Position == earlier.Position && f.Check == earlier.Check && f.Key != f.defaultKey() {
+	if f.Position == earlier.Position && f.Key != f.defaultKey() && (f.Check == earlier.Check || strings.HasPrefix(f.Key, earlier.Key+" ")) {
 		return true
 	}
 	related := len(f.Inputs) == 0 || len(earlier.Inputs) == 0 || slices.ContainsFunc(f.Inputs, func(input string) bool { return slices.Contains(earlier.Inputs, input) })

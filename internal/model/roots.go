@@ -191,6 +191,7 @@ func (s *schedule) follow(r root, seed uint64) []func() {
 		complete = run.Ask(func() { inspector.Inspect(run) }) && complete
 	}
 	run.noteGaps(complete)
+	run.noteRunners()
 	spawns, seen := run.Spawns, run.circumstances()
 	run.Then(func() {
 		s.seen.add(seen)

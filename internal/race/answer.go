@@ -12,6 +12,8 @@ type Answer struct {
 	// Seen says that the caller gets anything at all: an error that is only logged is not seen.
 	Seen     bool
 	Succeeds bool
+	// Plain says that it gets only errors that are made on the spot, which it cannot tell from any other failure.
+	Plain bool
 	// marks are the statuses, or else the IDs of the errors, that it may get.
 	marks []uint64
 }
@@ -54,15 +56,20 @@ func (s *Study) AnswerAfter(e *flow.Event, frame *flow.Frame, path cond.Cond) An
 		answer.Seen, answer.Succeeds = answer.Seen || responds, true
 		return answer
 	}
-	answer.Seen = true
+	answer.Seen, answer.Plain = true, !answer.Seen
 	for _, alt := range s.AlternativesUnder(silent, top.Error(s.Machine)) {
 		if s.Healthy(alt.Path) == cond.False || !s.Meets(s.Healthy(alt.Path), silent) {
 			continue
 		}
 		answer.Succeeds = answer.Succeeds || s.Meets(alt.Path, s.IsNil(alt.Value))
-		answer.marks = append(answer.marks, alt.ID)
+		answer.marks, answer.Plain = append(answer.marks, alt.ID), answer.Plain && isAdHoc(alt.Value)
 	}
 	return answer
+}
+
+// isAdHoc reports whether err was made in this run, of no type of its own, and wraps only such errors.
+func isAdHoc(err *flow.Value) bool {
+	return err.Kind == flow.Error && err.Name == "" && err.Object == nil && !err.Distinct && !slices.ContainsFunc(err.Args[1:], func(inner *flow.Value) bool { return !isAdHoc(inner) })
 }
 
 // Escalates reports whether, on path, frame and each call around it fail, up to the one that answers the request.

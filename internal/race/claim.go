@@ -67,9 +67,11 @@ func (s *Study) claims(gate, read *flow.Event, fit func(keys []*flow.Value) bool
 
 // isBypassed reports whether, for a row in some state, the path is open and the claims are all skipped.
 func (s *Study) isBypassed(path, claimed cond.Cond) bool {
-	skips := func(state cond.Cond) bool { return !s.Meets(claimed, state) && s.Meets(path, state) }
 	return !s.Implies(path, claimed) && slices.ContainsFunc(s.Atoms(), func(a flow.Atom) bool {
 		ofState := a.Relation == flow.IsTrue || a.Relation == flow.Equals && a.Right.Kind == flow.Const && a.Right.NonZero
+		skips := func(state cond.Cond) bool {
+			return !s.Meets(claimed, state) && s.Meets(s.And(path, s.Found(a.Left.Event)), state)
+		}
 		return ofState && a.Left.Kind == flow.Column && (skips(a.Cond) || skips(a.Cond.Not()))
 	})
 }

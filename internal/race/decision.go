@@ -147,6 +147,18 @@ func (d Demand) survives(write *flow.Event) bool {
 
 // Fails reports whether a row whose column is given the value v surely fails the test.
 func Fails(t flow.Test, v *flow.Value) bool {
+	if v.Kind != flow.Choice {
+		return fails(t, v)
+	}
+	all := true
+	v.Walk(func(v *flow.Value) bool {
+		all = all && (v.Kind == flow.Choice || fails(t, v))
+		return all && v.Kind == flow.Choice
+	})
+	return all || fails(t, v)
+}
+
+func fails(t flow.Test, v *flow.Value) bool {
 	switch t.Op {
 	case "null":
 		return isFilled(v) || isPlain(v)

@@ -158,7 +158,9 @@ func own(keys []flow.Test) []flow.Test {
 	return keys
 }
 
-// scopeColumn matches the columns that every query of a service with many tenants carries.
+// IsScope reports whether the column is one that every query of a service with many tenants carries.
+func IsScope(column string) bool { return scopeColumn.MatchString(column) }
+
 var scopeColumn = regexp.MustCompile(`^(tenant|environment|env|network|n)_?id$`)
 
 // Columns returns the tests' columns, each once.

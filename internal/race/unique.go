@@ -125,8 +125,13 @@ func followsFrom(source, key *flow.Value) bool {
 	if flow.Overlap([]*flow.Value{source}, flow.Sources(key)) {
 		return true
 	}
-	for source.Kind == flow.Field && len(source.Args) > 0 {
-		source = source.Args[0]
+	picks := func(values []*flow.Value, row *flow.Event) bool {
+		return row != nil && flow.Overlap(flow.Sources(KeyValues(row)...), values)
 	}
-	return source.Kind == flow.Column && (ReadsFrom(key, source.Event) || flow.Overlap(flow.Sources(KeyValues(source.Event)...), flow.Sources(key)))
+	if row := rowOf(source); row != nil {
+		ofRecord := func(part *flow.Value) bool { return rowOf(part) != nil && ReadsFrom(key, rowOf(part)) }
+		return ReadsFrom(key, row) || picks(flow.Sources(key), row) || slices.ContainsFunc(flow.Sources(KeyValues(row)...), ofRecord)
+	}
+	// The record was picked by it, and so holds it too.
+	return slices.ContainsFunc(flow.Sources(key), func(part *flow.Value) bool { return picks([]*flow.Value{source}, rowOf(part)) })
 }
