@@ -37,6 +37,26 @@ func (p pair) checkAmount() bool {
 	return false
 }
 
+var (
+	stockColumn = regexp.MustCompile(`stock|inventory|^(qty|quantity|points|coins)$`)
+	// heldColumn matches what is only set aside. A floor on its release is a precaution, which nobody needs to hear of.
+	heldColumn = regexp.MustCompile(`lock|frozen|freeze|reserv|hold|held|pending|used|total`)
+)
+
+// checkDebit judges a debit that is its own test, and whose refusal nobody notices.
+func (p pair) checkDebit() {
+	for _, set := range p.write.Sets {
+		floor := p.write.Tested(set.Column)
+		if set.Sign >= 0 || floor == nil || floor.Op != ">=" || floor.Value.ID != set.Value.ID || set.Value.IsConstant() {
+			continue
+		}
+		wasRead := slices.ContainsFunc(p.Events[:p.write.Seq], func(e *flow.Event) bool { return e.Verb == flow.Read && race.SameTable(e, p.write) })
+		if (flow.IsAmount(set.Column) || stockColumn.MatchString(set.Column)) && !heldColumn.MatchString(set.Column) && !wasRead && !p.isLocked() {
+			p.reportAmount(set, false)
+		}
+	}
+}
+
 // isSerialised is like isProtected, for an amount. Two different requests race for one, so a claim on a request's own
 // key does not keep them apart.
 func (p pair) isSerialised() bool {
@@ -125,6 +145,9 @@ func (p pair) reportAmount(set flow.Assignment, lost bool) {
 	}
 	f := p.finding(racyUpdate, set.Column)
 	f.Related = []result.Note{p.Note(p.read.Place, "read here: "+f.Subject), p.Note(p.write.Place, "written here")}
+	if p.read == p.write {
+		f.Related = f.Related[1:]
+	}
 	f.Fix = p.arithmeticFix(set)
 	switch {
 	case unheeded == p.write:
@@ -165,15 +188,53 @@ func isLimitOfSum(a *flow.Atom) bool {
 	return isComparison(a) || a.Relation == flow.Equals && a.Right.IsZero() && a.Left.Kind == flow.Binary
 }
 
+// summedColumn returns the column whose sum over the rows that were read has a limit on the path, or "".
+func (p pair) summedColumn() string {
+	demand := p.Demand(p.read, p.path)
+	if p.read.Sums {
+		return map[bool]string{true: flow.SumColumn}[demand.Bounds(flow.SumColumn, isLimitOfSum)]
+	}
+	if !p.read.Many || !demand.IsMade() {
+		return ""
+	}
+	for _, set := range p.write.Sets {
+		// What is compared once the loop over the rows has ended is about all of them.
+		isLimit := func(a *flow.Atom) bool {
+			return isLimitOfSum(a) && (a.Place.Loop == nil || a.Place.Loop.Contains(p.read.Place)) && (addsUp(a.Left, p.read) || addsUp(a.Right, p.read))
+		}
+		if isQuantity(set.Column) && !set.Value.IsConstant() && demand.Bounds(set.Column, isLimit) {
+			return set.Column
+		}
+	}
+	return ""
+}
+
+func addsUp(v *flow.Value, read *flow.Event) bool {
+	found := false
+	v.Walk(func(v *flow.Value) bool {
+		found = found || v.Kind == flow.Binary && (v.Name == "+" || v.Name == "-") && race.ReadsFrom(v.Args[1], read)
+		return !found && v.Has(flow.FromRow)
+	})
+	return found
+}
+
+// takesNextPlace reports whether the new row has a unique key that is worked out from the rows that were read, such as
+// their number. Two runs that read the same rows then collide.
+func (p pair) takesNextPlace() bool {
+	return p.takesIDFromRead() || slices.ContainsFunc(p.Claims(p.write), func(claim race.Claim) bool {
+		return !claim.Assumed && slices.ContainsFunc(claim.Keys, func(key *flow.Value) bool { return race.ReadsFrom(key, p.read) })
+	})
+}
+
 // checkSum judges a row that is added to a sum which was tested.
 func (p pair) checkSum() {
 	addsToSum := race.Matches(p.read, p.write) && !p.write.IsLog()
-	tested := func(p pair) bool { return p.read.Sums && p.Demand(p.read, p.path).Bounds(flow.SumColumn, isLimitOfSum) }
-	if !addsToSum || !tested(p) || p.isRepeated(func(again pair) bool { return tested(again) && race.Matches(again.read, again.write) }) || p.isSerialised() {
+	tested := func(p pair) bool { return p.summedColumn() != "" }
+	if !addsToSum || !tested(p) || p.isRepeated(func(again pair) bool { return tested(again) && race.Matches(again.read, again.write) }) || p.isSerialised() || p.takesNextPlace() {
 		return
 	}
 	f := p.finding(racyUpdate, race.Columns(race.OwnKeys(p.read))...)
-	f.Fault = p.fault(flow.SumColumn, p.write)
+	f.Fault = p.fault(p.summedColumn(), p.write)
 	f.Message = fmt.Sprintf("two requests can both pass the test of the sum over %s, and each adds a row to it", f.Subject)
 	f.Related = []result.Note{p.Note(p.read.Place, "summed here"), p.Note(p.write.Place, "added to here")}
 	f.Fix = "first lock the row that the sum belongs to FOR UPDATE, in the same transaction; or make the transaction SERIALIZABLE"

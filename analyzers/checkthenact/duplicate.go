@@ -54,7 +54,7 @@ func (p pair) isHandled() bool {
 	if found.Seen && found.Succeeds && p.read != p.write {
 		return false
 	}
-	return loser.IsAmong(found) || found.Plain || p.SinglesOut(p.write)
+	return loser.IsAmong(found) || found.Plain && race.KeysKnown(p.write) || p.SinglesOut(p.write)
 }
 
 // leavesLoserUnserved reports whether a function that returns no error goes on to send something, both for those who

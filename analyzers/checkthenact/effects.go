@@ -101,7 +101,7 @@ func isBookkeeping(e *flow.Event) bool {
 		return drawsNumber(e)
 	}
 	holdsAmount := func(set flow.Assignment) bool {
-		return flow.IsAmount(set.Column) || quantityColumn.MatchString(set.Column)
+		return isQuantity(set.Column)
 	}
 	return historyTable.MatchString(e.Table) && len(e.Sets) > 0 && !slices.ContainsFunc(e.Sets, holdsAmount) || drawsNumber(e)
 }
@@ -111,6 +111,10 @@ var (
 	sequenceColumn = regexp.MustCompile(`^(nonce|(next|last)_(id|no|number|index|nonce))$`)
 	sequenceTable  = regexp.MustCompile(`(^|_)(uniq_?ids?|ids?|seq|sequences?|serials?|counters?)$`)
 )
+
+func isQuantity(column string) bool {
+	return flow.IsAmount(column) || quantityColumn.MatchString(column)
+}
 
 // drawsNumber reports whether e only takes the next number of a series, in which a gap does no harm.
 func drawsNumber(e *flow.Event) bool {

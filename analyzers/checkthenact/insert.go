@@ -19,7 +19,8 @@ func (p pair) checkInsert() {
 	}) {
 		return
 	}
-	columns := race.Columns(race.LookedUp(p.read, p.write))
+	lookUp := p.lookUp()
+	columns := race.Columns(race.LookedUp(lookUp, p.write))
 	if len(columns) == 0 {
 		columns = race.Columns(p.read.Tests)
 	}
@@ -36,7 +37,7 @@ func (p pair) checkInsert() {
 		return
 	}
 	claim := p.ClaimFor(p.read, p.write)
-	refuser := race.Refuser(p.read, p.write)
+	refuser := race.Refuser(lookUp, p.write)
 	switch refused := refuser != nil || p.write.Store != flow.Database; {
 	case claim != nil && (claim.Seq < p.write.Seq || !refused):
 	case refuser != nil && p.write.Conflict == flow.Refuse:

@@ -58,6 +58,7 @@ func (in *inspector) checkWrite(run *model.Run, write *flow.Event) {
 	}
 	if write.Verb == flow.Update {
 		pair{run, in, write, write, run.Reached(write)}.checkLease()
+		pair{run, in, write, write, run.Reached(write)}.checkDebit()
 	}
 	for _, read := range slices.Backward(run.Events[:write.Seq]) {
 		// An update that changes no row is a look-up too, for the insert that follows it.

@@ -36,9 +36,25 @@ func nearestIndex(table *schema.Table, columns []string) result.Note {
 
 var providerColumn = regexp.MustCompile(`(^|_)(provider|gateway|source|platform)$`)
 
+// lookUp returns the read, with the tests by which the code searches its rows as if they were its own.
+func (p pair) lookUp() *flow.Event {
+	if !p.read.Many || p.OnlyIfMissed(p.path, p.read) {
+		return p.read
+	}
+	searched := *p.read
+	searched.Tests = slices.Clip(searched.Tests)
+	for _, set := range p.Demand(p.read, p.path).Stoppers(p.write) {
+		if !set.Value.IsConstant() {
+			searched.Tests = append(searched.Tests, flow.Test{Column: set.Column, Op: "=", Value: set.Value})
+		}
+	}
+	return &searched
+}
+
 // wholeKey returns the tests by which the look-up tells one row from another.
 func (p pair) wholeKey() []flow.Test {
-	keys := slices.DeleteFunc(slices.Concat(race.Keys(p.read), race.LookedUp(p.read, p.write)), func(test flow.Test) bool {
+	lookUp := p.lookUp()
+	keys := slices.DeleteFunc(slices.Concat(race.Keys(lookUp), race.LookedUp(lookUp, p.write)), func(test flow.Test) bool {
 		return race.IsOfJoinedRow(test) || race.ListsStates(test)
 	})
 	if len(keys) == 0 {
@@ -54,6 +70,13 @@ func (p pair) wholeKey() []flow.Test {
 }
 
 func (p pair) missingKeyFix() string {
+	isRange := func(test flow.Test) bool {
+		return !test.Maybe && strings.ContainsAny(test.Op, "<>") && test.Op != "<>" && !test.Value.IsConstant()
+	}
+	if at := slices.IndexFunc(p.read.Tests, isRange); at >= 0 {
+		return fmt.Sprintf("a unique key cannot stand for the range of %s: first lock the row that these belong to FOR UPDATE, in the same\n"+
+			"transaction; or use an exclusion constraint, or a unique key on a column that holds the period", p.read.Tests[at].Column)
+	}
 	fix := p.uniqueKeyDDL()
 	if p.read.Partial || slices.ContainsFunc(p.read.Tests, race.IsOfJoinedRow) {
 		fix += "\nthe look-up has further conditions, which the key needs too;"
@@ -106,7 +129,9 @@ func (p pair) statePredicate(keys []flow.Test) string {
 	}
 	if !p.OnlyIfMissed(p.path, p.read) {
 		for _, set := range p.Demand(p.read, p.path).Stoppers(p.write) {
-			conditions = append(conditions, set.Column+" = "+sqlLiteral(set.Value))
+			if set.Value.IsConstant() {
+				conditions = append(conditions, set.Column+" = "+sqlLiteral(set.Value))
+			}
 		}
 	}
 	if len(conditions) == 0 {

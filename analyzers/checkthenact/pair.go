@@ -29,7 +29,7 @@ func (p pair) check() {
 		p.checkLateRecord()
 	}
 	switch {
-	case p.read.Sums:
+	case p.read.Sums || records && !absent && p.summedColumn() != "":
 		p.checkSum()
 	case absent:
 		p.checkInsert()
@@ -46,7 +46,7 @@ func (p pair) isOnlyIfAbsent(path cond.Cond) bool {
 	if p.OnlyIfMissed(path, p.read) {
 		return true
 	}
-	isLookUp := p.read.Verb == flow.Read && p.read.Store == flow.Database && !p.read.Many && p.write.Conflict == flow.Refuse
+	isLookUp := p.read.Verb == flow.Read && p.read.Store == flow.Database && p.write.Conflict == flow.Refuse
 	return isLookUp && p.Meets(path, p.read.Missed) && len(p.Demand(p.read, path).Stoppers(p.write)) > 0
 }
 
@@ -155,7 +155,7 @@ func (p pair) finding(check string, columns ...string) model.Finding {
 	f := p.Model.NewFinding(check, p.write.Toward(from), subject)
 	f.Key, f.Rank, f.Inputs = p.write.Table, slices.Index(ranks, check), race.Inputs(p.read)
 	// To make a row that is missing is one fault, and to change it is another.
-	if check != lateClaim && p.write.Store == flow.Database && p.write.Verb == flow.Insert && p.write.Conflict == flow.Refuse && !p.read.Sums {
+	if check != lateClaim && p.write.Store == flow.Database && p.write.Verb == flow.Insert && p.write.Conflict == flow.Refuse && check != racyUpdate {
 		f.Key += " row"
 	}
 	return f

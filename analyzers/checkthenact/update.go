@@ -12,7 +12,7 @@ import (
 
 // checkUpdate judges a write to a row that the read found.
 func (p pair) checkUpdate() {
-	if !p.changesOwnRow() && !p.checkState() && !p.checkAmount() && !p.checkMove() {
+	if !p.changesOwnRow() && !p.checkState() && !p.checkPeriod() && !p.checkAmount() && !p.checkMove() {
 		p.noteWriteBack()
 	}
 }
@@ -30,7 +30,9 @@ func (p pair) checkState() bool {
 	demand := p.Demand(p.read, p.path)
 	column := demand.Spent(p.write)
 	onlyFilters := p.write.Verb != flow.Delete && kindColumn.MatchString(column) && !demand.Tests(column)
-	if column == "" || onlyFilters || p.isOnlyAdmission(column) {
+	// An upsert may or may not be of a row in a list.
+	mayBeNew := p.write.Verb == flow.Insert && p.read.Many && !p.takesIDFromRead()
+	if column == "" || onlyFilters || mayBeNew || p.isOnlyAdmission(column) {
 		return false
 	}
 	if p.isSpentAlready() || p.isLocked() || p.isRepeated(func(again pair) bool {
@@ -43,7 +45,7 @@ func (p pair) checkState() bool {
 	effects := p.dependents(func(e *flow.Event) bool {
 		return p.Demand(p.read, p.Together(p.read, e)).Spent(p.write) != "" && !p.needsRowGone(e) && !p.createsRow(e)
 	})
-	if slices.ContainsFunc(effects, p.isTrippedBy) || p.savesIfChanged(column) && !slices.ContainsFunc(effects, movesMoney) {
+	if slices.ContainsFunc(effects, p.isTrippedBy) || p.savesIfChanged(column) && !movesMoney(p.write) && !slices.ContainsFunc(effects, movesMoney) {
 		return false
 	}
 	if !secret && p.isRemoval(column) {
@@ -98,11 +100,22 @@ func (p pair) judgeSpending(column string, effects []*flow.Event, secret bool) b
 	default:
 		p.noteSetBack(f, column)
 		// A sum that goes with a sure change of state is meant to be added once, and is.
-		set := p.write.Assigned(column)
-		return p.write.IsEffect() && set != nil && set.Value.IsConstant()
+		return p.write.IsEffect() && p.setsConstant(column)
 	}
 	p.Report(f)
 	return true
+}
+
+// takesIDFromRead reports whether the write gives its row an id that comes from what was read.
+func (p pair) takesIDFromRead() bool {
+	return slices.ContainsFunc(p.write.Sets, func(set flow.Assignment) bool {
+		return flow.IsIdentity(p.write, set.Column) && race.ReadsFrom(set.Value, p.read)
+	})
+}
+
+func (p pair) setsConstant(column string) bool {
+	set := p.write.Assigned(column)
+	return set != nil && set.Value.IsConstant()
 }
 
 var progressColumn = regexp.MustCompile(`status|state|stage|step|phase|_id$|_by$`)

@@ -191,6 +191,8 @@ func helperRule(_ *Library, callee *callgraph.Callee) *Rule {
 		return computes(mapElements)
 	case "Contains":
 		return computes(containsElement)
+	case "ContainsFunc", "ContainsBy", "SomeBy":
+		return computes(containsRow)
 	}
 	return nil
 }
@@ -231,5 +233,17 @@ func containsElement(c *flow.Call) *flow.Value {
 		}
 		found = c.Or(found, c.Equal(e.Value, c.Arg(1)))
 	}
+	return flow.Truth(found)
+}
+
+// containsRow puts the test to a list that was read from a store, for each of whose rows one stands.
+func containsRow(c *flow.Call) *flow.Value {
+	test, sig := Callback(c)
+	elements := c.Elements(c.Arg(0))
+	if test == nil || len(elements) == 0 || !c.Content(c.Arg(0)).Has(flow.FromRow) {
+		return nil
+	}
+	found, some := cond.False, c.Equal(c.Len(c.Arg(0)), flow.Int(0)).Not()
+	c.Only(some, func() { found = c.And(some, c.Holds(c.Apply(test, sig, elements[len(elements)-1].Value))) })
 	return flow.Truth(found)
 }

@@ -259,7 +259,8 @@ func isBelow(a *flow.Atom, v *flow.Value) (less, known bool) {
 	return left < right, knownLeft && knownRight && a.Left.Kind != a.Right.Kind
 }
 
-// Stoppers returns those of insert's constants that would have ruled the path out, had the read found them in its row.
+// Stoppers returns those of insert's constants that would have ruled the path out, had the read found them in its row;
+// of a list that the code searches, those of its other values too.
 func (d Demand) Stoppers(insert *flow.Event) []flow.Assignment {
 	if !d.IsMade() {
 		return nil
@@ -267,11 +268,27 @@ func (d Demand) Stoppers(insert *flow.Event) []flow.Assignment {
 	var stoppers []flow.Assignment
 	for _, set := range insert.Sets {
 		set.Value = d.study.Under(d.study.Reached(insert), set.Value).Unboxed()
-		if set.Value.IsConstant() && d.rewrite(set.Column, func(a *flow.Atom) cond.Fate { return fateAfter(a, set.Value) }) == cond.False {
+		if (set.Value.IsConstant() || d.read.Many && !set.Value.Has(flow.FromClock|flow.FromRandom)) && d.Tests(set.Column) {
 			stoppers = append(stoppers, set)
 		}
 	}
-	return stoppers
+	// Some may rule it out only together, as a kind and a state do.
+	for i := len(stoppers) - 1; i >= 0 && d.read.Many; i-- {
+		if fewer := slices.Delete(slices.Clone(stoppers), i, i+1); d.isStoppedBy(fewer...) {
+			stoppers = fewer
+		}
+	}
+	if d.read.Many && d.isStoppedBy(stoppers...) {
+		return stoppers
+	}
+	return slices.DeleteFunc(stoppers, func(set flow.Assignment) bool { return !d.isStoppedBy(set) })
+}
+
+func (d Demand) isStoppedBy(sets ...flow.Assignment) bool {
+	for _, set := range sets {
+		d.need = d.rewrite(set.Column, func(a *flow.Atom) cond.Fate { return fateAfter(a, set.Value) })
+	}
+	return d.need == cond.False
 }
 
 // Places returns where the code makes the tests of the column that decide the path.
