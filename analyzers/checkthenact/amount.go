@@ -194,6 +194,9 @@ func (p pair) summedColumn() string {
 	if p.read.Sums {
 		return map[bool]string{true: flow.SumColumn}[demand.Bounds(flow.SumColumn, isLimitOfSum)]
 	}
+	if at := slices.IndexFunc(p.write.Sets, p.carriesBalanceOn); at >= 0 {
+		return p.write.Sets[at].Column
+	}
 	if !p.read.Many || !demand.IsMade() {
 		return ""
 	}
@@ -207,6 +210,11 @@ func (p pair) summedColumn() string {
 		}
 	}
 	return ""
+}
+
+// carriesBalanceOn reports whether a new line of a ledger takes its balance from the last.
+func (p pair) carriesBalanceOn(set flow.Assignment) bool {
+	return p.write.Conflict == flow.Refuse && strings.Contains(set.Column, "balance") && set.Base(p.write) == p.read
 }
 
 func addsUp(v *flow.Value, read *flow.Event) bool {
@@ -236,6 +244,9 @@ func (p pair) checkSum() {
 	f := p.finding(racyUpdate, race.Columns(race.OwnKeys(p.read))...)
 	f.Fault = p.fault(p.summedColumn(), p.write)
 	f.Message = fmt.Sprintf("two requests can both pass the test of the sum over %s, and each adds a row to it", f.Subject)
+	if slices.ContainsFunc(p.write.Sets, p.carriesBalanceOn) {
+		f.Message = fmt.Sprintf("two requests can both read the same last balance in %s, and each adds a row that carries on from it", f.Subject)
+	}
 	f.Related = []result.Note{p.Note(p.read.Place, "summed here"), p.Note(p.write.Place, "added to here")}
 	f.Fix = "first lock the row that the sum belongs to FOR UPDATE, in the same transaction; or make the transaction SERIALIZABLE"
 	p.Report(f)

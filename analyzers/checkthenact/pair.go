@@ -47,7 +47,12 @@ func (p pair) isOnlyIfAbsent(path cond.Cond) bool {
 		return true
 	}
 	isLookUp := p.read.Verb == flow.Read && p.read.Store == flow.Database && p.write.Conflict == flow.Refuse
-	return isLookUp && p.Meets(path, p.read.Missed) && len(p.Demand(p.read, path).Stoppers(p.write)) > 0
+	// Where a row must be there, it may be the last of a history that the insert adds to, or only a pattern to copy.
+	return isLookUp && (p.Meets(path, p.read.Missed) || !p.read.Many && p.paysAlong()) && len(p.Demand(p.read, path).Stoppers(p.write)) > 0
+}
+
+func (p pair) paysAlong() bool {
+	return slices.ContainsFunc(p.Effects, func(e *flow.Event) bool { return e.Seq > p.read.Seq && movesMoney(e) && p.Meets(p.path, p.Reached(e)) })
 }
 
 func (p pair) needsAbsence(e *flow.Event) bool {

@@ -43,7 +43,9 @@ func (p pair) isSingledOut() bool {
 
 func (p pair) isFoundBySecret() bool {
 	return slices.ContainsFunc(race.OwnKeys(p.read), func(key flow.Test) bool {
-		inTableOfSecrets := secretName.MatchString(p.read.Table) && !flow.IsIdentity(p.read, key.Column) && !notSecret.MatchString(key.Column)
+		// The id of a challenge is as secret as its text.
+		isHandle := flow.IsIdentity(p.read, key.Column) && !oneTime.MatchString(p.read.Table)
+		inTableOfSecrets := secretName.MatchString(p.read.Table) && !isHandle && !notSecret.MatchString(key.Column)
 		return (namesSecret(key.Column) || inTableOfSecrets) && key.Value.Has(flow.FromRequest)
 	})
 }

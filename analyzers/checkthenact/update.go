@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/idemlint/idemlint/internal/cond"
 	"github.com/idemlint/idemlint/internal/flow"
 	"github.com/idemlint/idemlint/internal/race"
 	"github.com/idemlint/idemlint/internal/result"
@@ -27,6 +28,9 @@ var kindColumn = regexp.MustCompile(`(^|_)(provider|gateway|channel|method|curre
 
 // checkState judges a write that changes what was tested, and reports whether it is one.
 func (p pair) checkState() bool {
+	if p.Demand(p.read, p.path).Spent(p.write) == "" {
+		p.path = p.pathToPayment()
+	}
 	demand := p.Demand(p.read, p.path)
 	column := demand.Spent(p.write)
 	onlyFilters := p.write.Verb != flow.Delete && kindColumn.MatchString(column) && !demand.Tests(column)
@@ -55,6 +59,37 @@ func (p pair) checkState() bool {
 		}
 	}
 	return p.judgeSpending(column, effects, secret)
+}
+
+// pathToPayment returns the part of the path on which money moves because of a state that the write then changes, or
+// else all of it. The write itself may be made whatever the state was.
+func (p pair) pathToPayment() cond.Cond {
+	if p.write.Verb != flow.Update || !slices.ContainsFunc(p.write.Sets, func(set flow.Assignment) bool { return !set.IsCarried() && p.LooksAt(p.read, set.Column) }) {
+		return p.path
+	}
+	for _, e := range p.Effects {
+		if e.Seq > p.read.Seq && e != p.write && movesMoney(e) {
+			if path := p.And(p.path, p.Reached(e)); path != cond.False && p.Demand(p.read, path).Spent(p.write) != "" {
+				return path
+			}
+		}
+	}
+	return p.path
+}
+
+var holderColumn = regexp.MustCompile(`^(holder|owner|winner|buyer|driver|order|user|customer)_id$|^(claimed|booked|reserved|redeemed|used|taken|held)_by(_id)?$`)
+
+// maxHandOver is how many columns it takes to hand a row over. A write of more makes a new thing of it.
+const maxHandOver = 4
+
+// givesAway reports whether the write hands a row that nobody had to the one who asks.
+func (p pair) givesAway() bool {
+	changed := slices.DeleteFunc(slices.Clone(p.write.Sets), func(set flow.Assignment) bool { return set.IsCarried() || set.Value.Has(flow.FromClock) })
+	return p.write.Verb == flow.Update && p.write.Store == flow.Database && len(changed) <= maxHandOver && slices.ContainsFunc(p.write.Sets, func(set flow.Assignment) bool {
+		isNew := !set.Value.IsConstant() && !race.ReadsFrom(set.Value, p.read) && set.Value.Has(flow.FromRequest|flow.FromContext|flow.FromSerial)
+		picked := p.read.Tested(set.Column)
+		return holderColumn.MatchString(set.Column) && isNew && (picked == nil || race.IsStateTest(*picked))
+	})
 }
 
 // judgeSpending judges a write after which the effects would not be done again, and reports whether that settles it.
@@ -93,6 +128,8 @@ func (p pair) judgeSpending(column string, effects []*flow.Event, secret bool) b
 		f.Message = fmt.Sprintf("two requests can both find the one-time secret in %s before either spends it", f.Subject)
 	case !repeats && slices.ContainsFunc(p.write.Changes(), mintsSecret):
 		f.Message = fmt.Sprintf("two requests can both pass the test of %s, and the second overwrites the secret that the first was given", f.Subject)
+	case !repeats && p.givesAway():
+		f.Message = fmt.Sprintf("two requests can both pass the test of %s, and each is told that the row is now its own", f.Subject)
 	case repeats:
 		return p.heedsCount()
 	case op != nil && op.IsHeld():

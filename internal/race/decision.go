@@ -14,6 +14,7 @@ type Demand struct {
 	study *Study
 	read  *flow.Event
 	tests *rowTests
+	path  cond.Cond
 	need  cond.Cond // over the tests in the code
 	// filtered says that the path needs a row, so that the read's own conditions count too.
 	filtered bool
@@ -24,7 +25,7 @@ func (s *Study) Demand(read *flow.Event, path cond.Cond) Demand {
 	if s.tests == nil {
 		s.indexTests()
 	}
-	d := Demand{study: s, read: read, tests: s.tests[read], need: cond.True, filtered: s.OnlyIfFound(path, read)}
+	d := Demand{study: s, read: read, path: path, tests: s.tests[read], need: cond.True, filtered: s.OnlyIfFound(path, read)}
 	if found := s.And(path, read.Missed.Not()); d.tests != nil && found != cond.False {
 		if d.tests.projector == nil {
 			d.tests.projector = s.Projector(d.tests.first, func(v cond.Var) bool { return d.tests.columns[v] != nil })
@@ -104,7 +105,7 @@ func (d Demand) spentBy(write *flow.Event, set flow.Assignment) bool {
 	}
 	unfixed := d.rewrite(set.Column, func(*flow.Atom) cond.Fate { return cond.Forget })
 	return slices.ContainsFunc(s.AlternativesUnder(s.Reached(write), set.Value), func(alt flow.Alternative) bool {
-		v := s.settled(alt)
+		v := d.settled(alt)
 		if v.Kind == flow.Column && v.Name == set.Column {
 			return false
 		}
@@ -115,9 +116,16 @@ func (d Demand) spentBy(write *flow.Event, set flow.Assignment) bool {
 	})
 }
 
-// settled returns the alternative's value, or true if it is an answer that its path has tested to be so.
-func (s *Study) settled(alt flow.Alternative) *flow.Value {
-	v := alt.Unboxed()
+// settled returns the alternative's value, or the constant that the path has tested it to be.
+func (d Demand) settled(alt flow.Alternative) *flow.Value {
+	s, v := d.study, alt.Unboxed()
+	if !v.IsConstant() && v.Has(flow.FromRequest|flow.FromResponse) {
+		for _, a := range s.Atoms() {
+			if a.Relation == flow.Equals && a.Left.ID == v.ID && a.Right.Kind == flow.Const && s.Implies(d.path, a.Cond) {
+				return a.Right
+			}
+		}
+	}
 	isAnswer := v.Kind == flow.Bool || v.Kind == flow.Result && v.Type == types.Typ[types.Bool]
 	if isAnswer && s.Implies(alt.Path, s.Holds(v)) {
 		return flow.Truth(cond.True)
@@ -234,13 +242,18 @@ func fateAfter(a *flow.Atom, v *flow.Value) cond.Fate {
 	case a.Relation != flow.Equals || !a.Right.IsConstant():
 	case a.Left.Kind == flow.Column && v.IsConstant():
 		return fate[equalConstants(a.Right, v)]
-	case a.Right.IsZero() && isFilled(v):
+	case a.Right.IsZero() && (isFilled(v) || a.Left.Kind == flow.Column && isReference(a.Left.Name) && !v.IsConstant()):
 		return cond.Clear
 	case a.Left.Kind == flow.Result && v.IsConstant() && len(a.Left.Args) == 1 && a.Left.Args[0].Kind == flow.Column:
 		// The column is converted or folded before it is compared.
 		return fate[equalConstants(a.Right, v)]
 	}
 	return cond.Forget
+}
+
+// isReference reports whether the column names another row, which is not given as nothing.
+func isReference(column string) bool {
+	return strings.HasSuffix(column, "_id") || strings.HasSuffix(column, "_by")
 }
 
 // signTests are the methods by which a decimal is asked for its sign, with their answers for zero.
