@@ -66,7 +66,7 @@ func (r *Rewriter) Apply(c Cond) Cond {
 			result = s.Or(result, r.Apply(hi))
 		}
 	}
-	r.done.put(c, result)
+	r.done.put(c, result, &s.stock)
 	return result
 }
 
@@ -107,7 +107,7 @@ func (s *Space) DependsOn(literal Cond) func(Cond) bool {
 		if mentions(n.lo) || mentions(n.hi) {
 			return true
 		}
-		free.put(c|1, True)
+		free.put(c|1, True, &s.stock)
 		return false
 	}
 	return mentions

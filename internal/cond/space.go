@@ -35,6 +35,7 @@ type Space struct {
 	// The checks ask about one access again for each that it is paired with, so that work is kept.
 	assuming    map[Cond]*Rewriter // by literal
 	freeOf      map[Var]*table     // the formulas that are known not to depend on a variable
+	stock       slotStock
 	work, limit int
 }
 
@@ -56,6 +57,7 @@ var spaces = sync.Pool{New: func() any {
 func NewSpace() *Space {
 	s := spaces.Get().(*Space)
 	s.reset()
+	s.stock.reset()
 	s.work, s.limit = 0, math.MaxInt
 	s.sizeMemos(firstMemos)
 	return s

@@ -29,19 +29,44 @@ func (t *table) get(key Cond) (value Cond, ok bool) {
 }
 
 // put adds a key that is not yet there.
-func (t *table) put(key, value Cond) {
+func (t *table) put(key, value Cond, stock *slotStock) {
 	if t.filled++; t.filled*2 > len(t.slots) {
-		t.grow()
+		t.grow(stock)
 	}
 	*t.slot(key) = tableSlot{key, value}
 }
 
-func (t *table) grow() {
+func (t *table) grow(stock *slotStock) {
 	old := t.slots
-	t.slots = make([]tableSlot, max(firstSlots, len(old)*4))
+	t.slots = stock.take(max(firstSlots, len(old)*4))
 	for _, slot := range old {
 		if slot.key != False {
 			*t.slot(slot.key) = slot
 		}
 	}
+}
+
+// slotStock is memory for the tables of one run, which the next run uses again.
+type slotStock struct {
+	slots []tableSlot
+	taken int
+}
+
+// maxStocked bounds what is held on to. Tables past that are left to the collector.
+const maxStocked = 1 << 20
+
+// take returns n empty slots.
+func (s *slotStock) take(n int) []tableSlot {
+	if s.taken += n; s.taken > len(s.slots) {
+		return make([]tableSlot, n)
+	}
+	return emptied(s.slots[s.taken-n:s.taken], n)
+}
+
+// reset takes all slots back, and makes room for as many as were wanted.
+func (s *slotStock) reset() {
+	if s.taken > len(s.slots) && len(s.slots) < maxStocked {
+		s.slots = make([]tableSlot, min(2*s.taken, maxStocked))
+	}
+	s.taken = 0
 }

@@ -22,11 +22,10 @@ func (m *Machine) Choose(test cond.Cond, a, b *Value) *Value {
 		}
 		return Term(Tuple, "", parts...)
 	}
-	return &Value{
-		Kind: Choice, When: test, Args: []*Value{a, b},
-		Origin: a.Origin | b.Origin | fromPath, height: max(a.height, b.height) + 1,
-		ID: mix(mix(uint64(test), a.ID), b.ID), born: cond.Var(len(m.atoms)),
-	}
+	v := newValue(Choice, a, b)
+	v.When, v.Origin, v.height = test, a.Origin|b.Origin|fromPath, max(a.height, b.height)+1
+	v.ID, v.born = mix(mix(uint64(test), a.ID), b.ID), cond.Var(len(m.atoms))
+	return v
 }
 
 // dated notes when a new Bool was made.
@@ -197,34 +196,39 @@ func (m *Machine) Each(v *Value, f func(*Value) *Value) *Value {
 	if v.Kind != Choice {
 		return f(v)
 	}
-	return m.Throughout(v, func(v *Value, _ func(*Value) *Value) *Value { return f(v) })
+	return m.mapChoices(v, map[*Value]*Value{}, f)
 }
 
 // Throughout is like Each. Its f may go on into a value's parts by its second argument, and then shares the work.
 func (m *Machine) Throughout(v *Value, f func(v *Value, again func(*Value) *Value) *Value) *Value {
 	done := map[*Value]*Value{}
-	var apply func(*Value) *Value
-	apply = func(v *Value) *Value {
-		result, ok := done[v]
-		if !ok {
-			m.steps++
-			if v.Kind == Choice {
-				result = m.like(v, apply(v.Args[0]), apply(v.Args[1]))
-			} else {
-				result = f(v, apply)
-			}
-			done[v] = result
-		}
-		return result
+	var again func(*Value) *Value
+	again = func(v *Value) *Value {
+		return m.mapChoices(v, done, func(v *Value) *Value { return f(v, again) })
 	}
-	return apply(v)
+	return again(v)
+}
+
+// mapChoices returns v with each thing that it may be replaced by what f makes of it.
+func (m *Machine) mapChoices(v *Value, done map[*Value]*Value, f func(*Value) *Value) *Value {
+	result, ok := done[v]
+	if !ok {
+		m.steps++
+		if v.Kind == Choice {
+			result = m.like(v, m.mapChoices(v.Args[0], done, f), m.mapChoices(v.Args[1], done, f))
+		} else {
+			result = f(v)
+		}
+		done[v] = result
+	}
+	return result
 }
 
 // Where returns the condition under which test holds for v. The test may ask about other values through its second
 // argument, and then shares the work.
 func (m *Machine) Where(v *Value, test func(v *Value, ask func(*Value) cond.Cond) cond.Cond) cond.Cond {
 	var done map[*Value]cond.Cond
-	read := m.selector(v)
+	stale := m.isStale(v)
 	var ask func(*Value) cond.Cond
 	ask = func(v *Value) cond.Cond {
 		if v.Kind != Choice {
@@ -238,7 +242,7 @@ func (m *Machine) Where(v *Value, test func(v *Value, ask func(*Value) cond.Cond
 			defer m.fanOut()()
 			m.steps++
 			done[v] = cond.False // an error may wrap itself
-			switch when := read(v.When); when {
+			switch when := m.recallIf(stale, v.When); when {
 			case cond.True:
 				result = ask(v.Args[0])
 			case cond.False:

@@ -88,7 +88,9 @@ func (m *Machine) ListOf(element, length *Value) *Value {
 }
 
 func list(array *cell, length *Value) *Value {
-	return &Value{Kind: List, cell: array, Args: []*Value{length}, Origin: length.Origin, ID: mix(array.id, length.ID)}
+	v := newValue(List, length)
+	v.cell, v.Origin, v.ID = array, length.Origin, mix(array.id, length.ID)
+	return v
 }
 
 func (m *Machine) appendTo(slice, more *Value) *Value {

@@ -50,8 +50,8 @@ func (m *Machine) newVar(meaning Atom) cond.Cond {
 
 // Holds returns where the Boolean v is true.
 func (m *Machine) Holds(v *Value) cond.Cond {
-	if v.Kind == Bool && !v.IsConstant() {
-		return m.selector(v)(v.When)
+	if v.Kind == Bool {
+		return m.recallIf(m.isStale(v), v.When)
 	}
 	return m.Where(m.Narrow(v), func(v *Value, ask func(*Value) cond.Cond) cond.Cond {
 		switch v.Kind {

@@ -1,27 +1,27 @@
 package flow
 
 import (
-	"regexp"
 	"slices"
 
+	"github.com/idemlint/idemlint/internal/memo"
 	"github.com/idemlint/idemlint/internal/schema"
 )
 
 var (
-	logTable = regexp.MustCompile(`(^|[_.])(logs?|audits?|audit_\w+|audit(logs?|trails?|events?)|trails?|metrics?|traces?|telemetry)$|(^|\.)audit[_.]`)
-	// tally matches the columns that count how often something was done or tried: metrics, kept in a row.
-	tally = regexp.MustCompile(`(^|_)(version|revision|rev|attempts?|tries|retries|retry|views?|hits?|visits?|failures?|failed|errors?|requests?|seq|sequence|generation|sort|(sort|display)_order|position|notify|notif\w+|callbacks?|resends?|interval|backoff|delay)(_count|_cnt|_num|_number|_times)?$`)
-	// paidUntil matches the dates that are extended by what was bought.
-	paidUntil = regexp.MustCompile(`expir|until`)
-	moment    = regexp.MustCompile(`_(at|on|date)$`)
-	amount    = regexp.MustCompile(`amount|cents|balance|price|total|(^|_)(m?sats?|fee|credits?|quota|funds)(_|$)`)
+	isLogTable = memo.Matcher(`(^|[_.])(logs?|audits?|audit_\w+|audit(logs?|trails?|events?)|trails?|metrics?|traces?|telemetry)$|(^|\.)audit[_.]`)
+	// isTally matches the columns that count how often something was done or tried: metrics, kept in a row.
+	isTally = memo.Matcher(`(^|_)(version|revision|rev|attempts?|tries|retries|retry|views?|hits?|visits?|failures?|failed|errors?|requests?|seq|sequence|generation|sort|(sort|display)_order|position|notify|notif\w+|callbacks?|resends?|interval|backoff|delay)(_count|_cnt|_num|_number|_times)?$`)
+	// isPaidUntil matches the dates that are extended by what was bought.
+	isPaidUntil = memo.Matcher(`expir|until`)
+	isMoment    = memo.Matcher(`_(at|on|date)$`)
+	isAmount    = memo.Matcher(`amount|cents|balance|price|total|(^|_)(m?sats?|fee|credits?|quota|funds)(_|$)`)
 )
 
 // IsTally reports whether the column only counts tries, views, changes or places in a list.
-func IsTally(column string) bool { return tally.MatchString(column) }
+func IsTally(column string) bool { return isTally(column) }
 
 // IsAmount reports whether the name is that of an amount of money.
-func IsAmount(name string) bool { return amount.MatchString(name) }
+func IsAmount(name string) bool { return isAmount(name) }
 
 // HoldsAmounts reports whether the event's table has a column for an amount of money.
 func (e *Event) HoldsAmounts() bool {
@@ -30,7 +30,7 @@ func (e *Event) HoldsAmounts() bool {
 
 // IsLog reports whether the event goes to a table that is named as a log or an audit trail.
 func (e *Event) IsLog() bool {
-	return e.Store == Database && !e.Listed && logTable.MatchString(e.Table)
+	return e.Store == Database && !e.Listed && isLogTable(e.Table)
 }
 
 // IsEffect reports whether the event must not happen twice.
@@ -85,7 +85,7 @@ func (a *Assignment) Direction(write *Event) int {
 }
 
 func (a *Assignment) arithmetic(write *Event) (base *Event, sign int) {
-	if a.Sign != 0 || !a.Value.Has(FromRow) || moment.MatchString(a.Column) && !paidUntil.MatchString(a.Column) {
+	if a.Sign != 0 || !a.Value.Has(FromRow) || isMoment(a.Column) && !isPaidUntil(a.Column) {
 		return nil, a.Sign
 	}
 	a.Value.Walk(func(v *Value) bool {
@@ -110,7 +110,7 @@ func (a *Assignment) starts(v *Value) (operands []*Value, direction int) {
 		return v.Args, +1
 	case v.Kind == Binary && v.Name == "-":
 		return v.Args[:1], -1
-	case v.Kind == Result && (v.Name == "AddDate" || v.Name == "Add") && len(v.Args) > 0 && paidUntil.MatchString(a.Column):
+	case v.Kind == Result && (v.Name == "AddDate" || v.Name == "Add") && len(v.Args) > 0 && isPaidUntil(a.Column):
 		return v.Args[:1], +1
 	}
 	return nil, 0

@@ -9,38 +9,33 @@ import (
 
 // Sources returns the unknowns that the values are made of: parameters and their fields, columns, and what libraries
 // read from a request. Formatting, hashing and conversion are seen through.
-func Sources(values ...*Value) []*Value {
-	var search sourceSearch
-	for _, v := range values {
-		search.visit(v)
-	}
-	return search.found
-}
+func Sources(values ...*Value) []*Value { return findSources(maxSearched, values...) }
 
 // HasSource reports whether v is made of any unknown.
-func HasSource(v *Value) bool {
-	search := sourceSearch{firstOnly: true}
-	search.visit(v)
-	return len(search.found) > 0
-}
+func HasSource(v *Value) bool { return len(findSources(1, v)) > 0 }
 
 // maxSearched bounds a search for sources. A value that is built up in a long loop can have millions of parts.
 const maxSearched = 1_000
 
 type sourceSearch struct {
-	found     []*Value
-	seen      map[*Value]bool
-	firstOnly bool
+	found  []*Value
+	seen   *valueSet
+	wanted int
+}
+
+func findSources(wanted int, values ...*Value) []*Value {
+	search := sourceSearch{seen: newValueSet(), wanted: wanted}
+	for _, v := range values {
+		search.visit(v)
+	}
+	search.seen.release()
+	return search.found
 }
 
 func (s *sourceSearch) visit(v *Value) {
-	if v == nil || v.IsConstant() || s.seen[v] || len(s.seen) >= maxSearched || s.firstOnly && len(s.found) > 0 {
+	if v == nil || v.IsConstant() || s.seen.size() >= maxSearched || len(s.found) >= s.wanted || !s.seen.add(v) {
 		return
 	}
-	if s.seen == nil {
-		s.seen = map[*Value]bool{}
-	}
-	s.seen[v] = true
 	var parts []*Value
 	switch v.Kind {
 	case Bool, Func:

@@ -66,12 +66,12 @@ func (m *Machine) split(test cond.Cond) (then, otherwise cond.Cond) {
 	return m.And(m.Path, test), m.And(m.Path, test.Not())
 }
 
-// selector returns how the choices in v are to be read on the current path.
-func (m *Machine) selector(v *Value) func(cond.Cond) cond.Cond {
-	if m.isStale(v) {
-		return m.recall
+// recallIf returns how c, a condition in a value that is stale or not, is to be read on the current path.
+func (m *Machine) recallIf(stale bool, c cond.Cond) cond.Cond {
+	if stale {
+		return m.recall(c)
 	}
-	return func(c cond.Cond) cond.Cond { return c }
+	return c
 }
 
 // atom returns the variable for a test: the same one as before, so that two tests of one thing agree.

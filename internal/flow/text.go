@@ -6,9 +6,12 @@ import (
 	"github.com/idemlint/idemlint/internal/cond"
 )
 
+// usualPieces is room for most texts, and small enough for the stack.
+const usualPieces = 16
+
 // Join returns the text of the parts, one after another.
 func (m *Machine) Join(parts ...*Value) *Value {
-	var pieces []*Value
+	pieces := make([]*Value, 0, usualPieces)
 	filled := false
 	var add func(*Value)
 	add = func(v *Value) {
@@ -24,7 +27,10 @@ func (m *Machine) Join(parts ...*Value) *Value {
 		case last >= 0 && pieces[last].Kind == Const:
 			pieces[last] = String(pieces[last].Name + v.Name)
 		default:
-			pieces, filled = append(pieces, String(v.Name)), true
+			if _, text := v.Text(); !text || v.Type != nil {
+				v = String(v.Name)
+			}
+			pieces, filled = append(pieces, v), true
 		}
 	}
 	for _, part := range parts {

@@ -123,9 +123,27 @@ func hashText(s string) uint64 {
 	return mix(mix(h, binary.LittleEndian.Uint64(rest[:])), 0)
 }
 
+// newValue keeps a few arguments beside the value, which spares an allocation, and a miss of the cache at each visit.
+func newValue(kind Kind, args ...*Value) *Value {
+	const nearArgs = 2
+	if len(args) == 0 || len(args) > nearArgs {
+		return &Value{Kind: kind, Args: append([]*Value(nil), args...)}
+	}
+	both := new(struct {
+		Value
+		args [nearArgs]*Value
+	})
+	for i, arg := range args {
+		both.args[i] = arg
+	}
+	both.Kind, both.Args = kind, both.args[:len(args):len(args)]
+	return &both.Value
+}
+
 // Term returns a value that is identified by its parts, and comes from wherever they do.
 func Term(kind Kind, name string, args ...*Value) *Value {
-	v := &Value{Kind: kind, Name: name, Args: args, ID: mix(uint64(kind), hashText(name))}
+	v := newValue(kind, args...)
+	v.Name, v.ID = name, mix(uint64(kind), hashText(name))
 	for _, arg := range args {
 		if arg == nil {
 			v.ID = mix(v.ID, 0)
@@ -164,7 +182,22 @@ func Constant(c constant.Value, t types.Type) *Value {
 func String(s string) *Value { return Constant(constant.MakeString(s), nil) }
 
 // Int returns a constant number.
-func Int(n int) *Value { return Constant(constant.MakeInt64(int64(n)), nil) }
+func Int(n int) *Value {
+	if n >= 0 && n < len(smallInts) {
+		return smallInts[n]
+	}
+	return newInt(n)
+}
+
+func newInt(n int) *Value { return Constant(constant.MakeInt64(int64(n)), nil) }
+
+// smallInts spares a new number for each length and index.
+var smallInts = func() (numbers [maxElements + 1]*Value) {
+	for n := range numbers {
+		numbers[n] = newInt(n)
+	}
+	return numbers
+}()
 
 // Truth returns the Boolean that is true where c holds.
 func Truth(c cond.Cond) *Value {
@@ -198,7 +231,9 @@ func ZeroOf(t types.Type) *Value {
 // Box puts v, of type t, in an interface.
 func Box(t types.Type, v *Value) *Value {
 	pkg, name := callgraph.TypeName(t)
-	return &Value{Kind: Boxed, Type: t, Args: []*Value{v}, Origin: v.Origin, ID: mix(mix(hashText(name), hashText(pkg)), v.ID)}
+	boxed := newValue(Boxed, v)
+	boxed.Type, boxed.Origin, boxed.ID = t, v.Origin, mix(mix(hashText(name), hashText(pkg)), v.ID)
+	return boxed
 }
 
 // Unboxed returns what is in the interface v, or v itself.

@@ -22,6 +22,7 @@ type checker struct {
 	mode         cgoMode
 	exports      map[string]*export
 	dependencies map[string]*types.Package
+	isUnknown    func(types.Object) bool // lacksType, asked once for all packages
 }
 
 // checkAll needs each unit to come after those that it imports.

@@ -7,6 +7,7 @@ import (
 	"go/types"
 
 	"github.com/idemlint/idemlint/internal/cache"
+	"github.com/idemlint/idemlint/internal/memo"
 	"github.com/idemlint/idemlint/internal/parallel"
 )
 
@@ -53,6 +54,7 @@ func (s *Sources) load(ctx context.Context, store cache.Cache, mode cgoMode) (*P
 	}
 
 	c := &checker{prog: prog, sizes: s.toolchain.sizes(), exports: exports, mode: mode}
+	c.isUnknown = memo.Of(c.lacksType)
 	files := layOut(units)
 	err = parallel.Each(ctx, 1+len(files), func(i int) (err error) {
 		if i == 0 { // Export data can only be read in sequence, so it goes first and overlaps the parsing.

@@ -34,18 +34,15 @@ func (c *checker) unknownUses(u *unit) ([]mend.Fault, error) {
 
 // withoutTypes returns the expressions in the order of the source, and strikes them from info.
 func (c *checker) withoutTypes(info *types.Info) (found []ast.Expr) {
-	verdicts := map[types.Object]bool{}
+	unknown := map[*ast.Ident]bool{}
 	for use, object := range info.Uses {
-		if _, ok := verdicts[object]; !ok {
-			verdicts[object] = c.isUnknown(object)
-		}
-		if verdicts[object] {
-			found = append(found, use)
+		if isForeign(object) && c.isUnknown(object) {
+			found, unknown[use] = append(found, use), true
 		}
 	}
 	for expr, typed := range info.Types {
 		selector, _ := expr.(*ast.SelectorExpr)
-		if selector != nil && verdicts[info.Uses[selector.Sel]] || !typed.IsBuiltin() && typed.Type.Underlying() == types.Typ[types.Invalid] {
+		if selector != nil && unknown[selector.Sel] || !typed.IsBuiltin() && typed.Type.Underlying() == types.Typ[types.Invalid] {
 			found = append(found, expr)
 			delete(info.Types, expr)
 		}
@@ -54,10 +51,14 @@ func (c *checker) withoutTypes(info *types.Info) (found []ast.Expr) {
 	return found
 }
 
-func (c *checker) isUnknown(object types.Object) bool {
-	if _, builtin := object.(*types.Builtin); builtin || object.Pkg() == nil || object.Pos().IsValid() {
-		return false // only a dependency's objects have no position
-	}
+// isForeign reports whether a dependency declares the object: only those have a package and no position.
+func isForeign(object types.Object) bool {
+	_, builtin := object.(*types.Builtin)
+	return !builtin && object.Pkg() != nil && !object.Pos().IsValid()
+}
+
+// lacksType reports whether a dependency's object has no type, or a constant no value.
+func (c *checker) lacksType(object types.Object) bool {
 	if _, ok := object.(*types.Const); ok {
 		from := c.exports[object.Pkg().Path()]
 		return from != nil && slices.Contains(from.Valueless, object.Name())

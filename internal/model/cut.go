@@ -37,7 +37,7 @@ func (r *Run) circumstances() circumstances {
 			if call, ok := e.Site.(*ssa.Call); ok && call.Call.StaticCallee() != nil {
 				seen[r.Model.Graph.Func(call.Call.StaticCallee())] |= r.when(e.Frame, e.Place)
 			}
-			if r.Sheltered || r.HoldsLock(e) {
+			if seen[e.Frame.Func]&cutUnderLock == 0 && (r.Sheltered || r.HoldsLock(e)) {
 				seen[e.Frame.Func] |= cutUnderLock
 			}
 		}

@@ -11,6 +11,7 @@ import (
 	"github.com/idemlint/idemlint/internal/callgraph"
 	"github.com/idemlint/idemlint/internal/entry"
 	"github.com/idemlint/idemlint/internal/flow"
+	"github.com/idemlint/idemlint/internal/memo"
 	"github.com/idemlint/idemlint/internal/parallel"
 )
 
@@ -141,11 +142,11 @@ func (s *schedule) rootAt(fn *callgraph.Func) root {
 	return root{fn: fn, setUp: isStart(fn) || s.seen.isPartOfStart(fn), sheltered: s.seen.isSheltered(fn)}
 }
 
-var setUpPackage = regexp.MustCompile(`(^|/)(\w*(migrations?|migrate|migrator|seeds?|seeders?|fixtures)|scripts?|hack)(/|$)`)
+var isSetUpPackage = memo.Matcher(`(^|/)(\w*(migrations?|migrate|migrator|seeds?|seeders?|fixtures)|scripts?|hack)(/|$)`)
 
 // isStart reports whether the function runs once, when a program or one of its commands starts.
 func isStart(fn *callgraph.Func) bool {
-	if c := fn.Callee; c.Recv == "" && !c.Literal && (c.Name == "init" || c.Name == "main" && fn.SSA.Pkg.Pkg.Name() == "main") || setUpPackage.MatchString(c.Pkg) {
+	if c := fn.Callee; c.Recv == "" && !c.Literal && (c.Name == "init" || c.Name == "main" && fn.SSA.Pkg.Pkg.Name() == "main") || isSetUpPackage(c.Pkg) {
 		return true
 	}
 	for _, param := range fn.SSA.Params {
