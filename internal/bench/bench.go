@@ -2,7 +2,6 @@
 package bench
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -12,6 +11,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -113,6 +113,8 @@ func (s series) median(ctx context.Context, state State, runs int) (Measurement,
 	return all[len(all)/2], nil
 }
 
+var errUnloaded = errors.New("some of the module did not load")
+
 func (s series) measure(ctx context.Context, state State) (Measurement, error) {
 	if err := os.RemoveAll(filepath.Join(s.module.dir, draftFile)); err != nil {
 		return Measurement{}, err
@@ -123,13 +125,13 @@ func (s series) measure(ctx context.Context, state State) (Measurement, error) {
 	for _, variable := range []string{"GOCACHE", "STATICCHECK_CACHE", "IDEMLINT_CACHE"} {
 		cmd.Env = append(cmd.Env, variable+"="+filepath.Join(s.caches, variable))
 	}
-	var stderr bytes.Buffer
-	cmd.Stderr = &stderr
+	var stdout, stderr strings.Builder
+	cmd.Stdout, cmd.Stderr = &stdout, &stderr
 	start := time.Now()
 	err := cmd.Run()
 	wall, ended := time.Since(start), cmd.ProcessState
-	if !slices.Contains(s.completed, ended.ExitCode()) {
-		return Measurement{}, fmt.Errorf("%s, %s: %w\n%.2000s", s.name, state, cmp.Or(ctx.Err(), err), &stderr)
+	if output := stderr.String() + stdout.String(); !s.isComplete(ended.ExitCode(), output) {
+		return Measurement{}, fmt.Errorf("%s, %s: %w\n%.2000s", s.name, state, cmp.Or(ctx.Err(), err, errUnloaded), output)
 	}
 	_, err = fmt.Fprintf(s.log, "%s, %s: %.2f s\n", s.name, state, wall.Seconds())
 	return Measurement{s.name, state, wall, ended.UserTime() + ended.SystemTime(), peakBytes(ended), ended.ExitCode()}, err

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os/exec"
 	"slices"
+	"strings"
 
 	"github.com/idemlint/idemlint/internal/spelling"
 )
@@ -14,19 +15,27 @@ type tool struct {
 	command []string
 	// completed holds the exit statuses of a run that reached its end, with findings or without.
 	completed []int
+	// unloaded is what it prints for code that did not load, if its exit status does not tell.
+	unloaded string
 }
 
 // draftFile is where init writes. It is removed before each run.
 const draftFile = "idembench-draft.yml"
 
-// The others leave tests out where they can, as idemlint does.
+// The others leave tests out where they can, as idemlint does. They would exit with 1 for findings as they do for code
+// that does not load, so each has a flag by which findings are no failure.
 var tools = []tool{
-	{"idemlint", []string{"idemlint", "./..."}, []int{0, 3}},
-	{"audit", []string{"idemlint", "audit", "./..."}, []int{0, 3}},
-	{"init", []string{"idemlint", "init", "-policy", draftFile}, []int{0}},
-	{"staticcheck", []string{"staticcheck", "-tests=false", "./..."}, []int{0, 1}},
-	{"gosec", []string{"gosec", "-quiet", "./..."}, []int{0, 1}},
-	{"vet", []string{"go", "vet", "./..."}, []int{0, 1}},
+	{"idemlint", []string{"idemlint", "./..."}, []int{0, 3}, ""},
+	{"audit", []string{"idemlint", "audit", "./..."}, []int{0, 3}, ""},
+	{"init", []string{"idemlint", "init", "-policy", draftFile}, []int{0}, ""},
+	{"staticcheck", []string{"staticcheck", "-tests=false", "-fail=-all", "./..."}, []int{0}, ""},
+	{"gosec", []string{"gosec", "-terse", "-no-fail", "./..."}, []int{0}, "Golang errors in file"},
+	{"vet", []string{"go", "vet", "-json", "./..."}, []int{0}, ""},
+}
+
+// isComplete reports whether a run that ended so, and printed output, analysed the whole module.
+func (t tool) isComplete(status int, output string) bool {
+	return slices.Contains(t.completed, status) && (t.unloaded == "" || !strings.Contains(output, t.unloaded))
 }
 
 // ToolNames lists what can be timed.
