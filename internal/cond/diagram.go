@@ -8,7 +8,15 @@ type node struct {
 	lo, hi Cond
 	// parent starts the list of the nodes whose newer child this is, and sibling goes on with the list that it is in.
 	parent, sibling int32
+	// anded and met hold the pairs with a noted result in which this is the newer node. For any other pair the table
+	// of results is not read, which would mostly miss the processor's cache.
+	anded, met partners
 }
+
+// partners is a set of pairs of formulas, which may hold more than was put in.
+type partners uint16
+
+func partner(older, newer Cond) partners { return 1 << ((older ^ newer&1<<3) & 15) }
 
 // diagram holds each node once. A node is looked for among the parents of its newer child, which was just visited and
 // so is in the processor's cache, as a slot of one large hash table would not be.
@@ -39,8 +47,9 @@ func (d *diagram) reset() {
 func (d *diagram) Top(c Cond) Var { return d.nodes[c>>1].v }
 
 // split returns c where v is false and where it is true. c has no newer variable.
-func (d *diagram) split(c Cond, v Var) (lo, hi Cond) {
-	n := &d.nodes[c>>1]
+func (d *diagram) split(c Cond, v Var) (lo, hi Cond) { return d.nodes[c>>1].split(c, v) }
+
+func (n *node) split(c Cond, v Var) (lo, hi Cond) {
 	if n.v != v {
 		return c, c
 	}

@@ -9,13 +9,16 @@ func (s *Space) And(a, b Cond) Cond {
 	case a == True || a == b:
 		return b
 	}
-	if e := entry(s.ands, a, b); e.a == a && e.b == b {
-		return e.result
+	older, newer := &s.nodes[a>>1], &s.nodes[b>>1]
+	if newer.anded&partner(a, b) != 0 {
+		if e := entry(s.ands, a, b); e.a == a && e.b == b {
+			return e.result
+		}
 	}
 	s.step()
-	v := max(s.Top(a), s.Top(b))
-	aLo, aHi := s.split(a, v)
-	bLo, bHi := s.split(b, v)
+	v := max(older.v, newer.v)
+	aLo, aHi := older.split(a, v)
+	bLo, bHi := newer.split(b, v)
 	var result Cond
 	switch lo, hi := s.And(aLo, bLo), s.And(aHi, bHi); {
 	case lo == aLo && hi == aHi:
@@ -31,6 +34,7 @@ func (s *Space) And(a, b Cond) Cond {
 
 func (s *Space) noteAnd(a, b, result Cond) {
 	a, b = min(a, b), max(a, b)
+	s.nodes[b>>1].anded |= partner(a, b)
 	*entry(s.ands, a, b) = memo{a, b, result}
 }
 
@@ -91,13 +95,17 @@ func (s *Space) Meets(a, b Cond) bool {
 	case a == True || a == b:
 		return true
 	}
-	if e := entry(s.meets, a, b); e.a == a && e.b == b {
-		return e.result == True
+	older, newer := &s.nodes[a>>1], &s.nodes[b>>1]
+	if newer.met&partner(a, b) != 0 {
+		if e := entry(s.meets, a, b); e.a == a && e.b == b {
+			return e.result == True
+		}
 	}
 	s.step()
-	v := max(s.Top(a), s.Top(b))
-	aLo, aHi := s.split(a, v)
-	bLo, bHi := s.split(b, v)
+	v := max(older.v, newer.v)
+	aLo, aHi := older.split(a, v)
+	bLo, bHi := newer.split(b, v)
+	newer.met |= partner(a, b)
 	result := Of(s.Meets(aLo, bLo) || s.Meets(aHi, bHi))
 	*entry(s.meets, a, b) = memo{a, b, result}
 	return result == True

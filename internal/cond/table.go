@@ -48,25 +48,33 @@ func (t *table) grow(stock *slotStock) {
 
 // slotStock is memory for the tables of one run, which the next run uses again.
 type slotStock struct {
-	slots []tableSlot
-	taken int
+	blocks [][]tableSlot
+	opened int         // how many of the blocks this run has taken from
+	free   []tableSlot // the rest of the last of those
 }
 
-// maxStocked bounds what is held on to. Tables past that are left to the collector.
-const maxStocked = 1 << 20
+// Tables that are larger than a block, or come after the last, are left to the collector.
+const (
+	slotsPerBlock = 1 << 17
+	maxBlocks     = 12
+)
 
 // take returns n empty slots.
 func (s *slotStock) take(n int) []tableSlot {
-	if s.taken += n; s.taken > len(s.slots) {
-		return make([]tableSlot, n)
+	if n > len(s.free) {
+		if n > slotsPerBlock || s.opened == maxBlocks {
+			return make([]tableSlot, n)
+		}
+		if s.opened == len(s.blocks) {
+			s.blocks = append(s.blocks, make([]tableSlot, slotsPerBlock))
+		}
+		s.free, s.opened = s.blocks[s.opened], s.opened+1
 	}
-	return emptied(s.slots[s.taken-n:s.taken], n)
+	taken := s.free[:n]
+	s.free = s.free[n:]
+	clear(taken)
+	return taken
 }
 
-// reset takes all slots back, and makes room for as many as were wanted.
-func (s *slotStock) reset() {
-	if s.taken > len(s.slots) && len(s.slots) < maxStocked {
-		s.slots = make([]tableSlot, min(2*s.taken, maxStocked))
-	}
-	s.taken = 0
-}
+// reset takes all slots back.
+func (s *slotStock) reset() { s.opened, s.free = 0, nil }
