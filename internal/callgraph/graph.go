@@ -3,6 +3,7 @@ package callgraph
 
 import (
 	"cmp"
+	"context"
 	"go/ast"
 	"go/token"
 	"go/types"
@@ -15,6 +16,7 @@ import (
 	"golang.org/x/tools/go/types/typeutil"
 
 	"github.com/idemlint/idemlint/internal/load"
+	"github.com/idemlint/idemlint/internal/parallel"
 )
 
 // Reach is a set of things that a call can lead to.
@@ -49,6 +51,7 @@ type Func struct {
 
 	callees []*Func
 	sites   []ssa.CallInstruction
+	dynamic []*ssa.CallCommon // the calls that it makes through interfaces and function values, until they are linked
 	size    int
 	indexed bool
 	adapts  bool // the compiler made it for a declared function, and it has no syntax
@@ -117,19 +120,35 @@ func New(program *load.Program) *Graph {
 }
 
 // Build finds every function, and what each calls and reaches.
-func (g *Graph) Build(classifier Classifier) {
+// Its order must be the same on every run, so only the look-ups that it will make are spread over the processors.
+func (g *Graph) Build(ctx context.Context, classifier Classifier) error {
 	g.classifier = classifier
-	for _, pkg := range g.Program.Packages {
-		g.addMembers(pkg.SSA)
+	declared := make([][]*ssa.Function, len(g.Program.Packages))
+	err := parallel.Each(ctx, len(declared), func(i int) error {
+		declared[i] = functionsOf(g.Program.Packages[i].SSA)
+		for _, fn := range declared[i] {
+			g.classify(g.Func(fn))
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	for _, fn := range slices.Concat(declared...) {
+		g.add(fn)
 	}
 	g.drain()
 	g.indexCandidates()
+	if err := parallel.Each(ctx, len(g.Funcs), func(i int) error { g.findTargets(g.Funcs[i]); return nil }); err != nil {
+		return err
+	}
 	for i := 0; i < len(g.Funcs); i++ {
 		g.link(g.Funcs[i])
 		g.drain()
 	}
 	g.propagate()
 	g.built = true
+	return nil
 }
 
 // Owns reports whether the package is one of the module's.
@@ -159,7 +178,8 @@ func (g *Graph) Func(fn *ssa.Function) *Func {
 // IsWrapper reports whether the compiler made the function only to adapt a receiver.
 func (f *Func) IsWrapper() bool { return f.adapts && f.SSA.Blocks != nil }
 
-func (g *Graph) addMembers(pkg *ssa.Package) {
+// functionsOf returns the functions and methods that the package declares, in a stable order.
+func functionsOf(pkg *ssa.Package) (declared []*ssa.Function) {
 	members := make([]ssa.Member, 0, len(pkg.Members))
 	for _, member := range pkg.Members {
 		members = append(members, member)
@@ -168,17 +188,18 @@ func (g *Graph) addMembers(pkg *ssa.Package) {
 	for _, member := range members {
 		switch member := member.(type) {
 		case *ssa.Function:
-			g.add(member)
+			declared = append(declared, member)
 		case *ssa.Type:
 			if named, ok := member.Type().(*types.Named); ok {
 				for method := range named.Methods() {
-					if fn := g.Program.SSA.FuncValue(method); fn != nil {
-						g.add(fn)
+					if fn := pkg.Prog.FuncValue(method); fn != nil {
+						declared = append(declared, fn)
 					}
 				}
 			}
 		}
 	}
+	return declared
 }
 
 func (g *Graph) add(fn *ssa.Function) *Func {
@@ -187,15 +208,20 @@ func (g *Graph) add(fn *ssa.Function) *Func {
 		return f
 	}
 	f.indexed = true
-	replaced := false
-	if !f.IsWrapper() {
-		f.Reach, replaced = g.classifier.Classify(f.Callee)
-	}
+	var replaced bool
+	f.Reach, replaced = g.classify(f)
 	if fn.Blocks != nil && !replaced && !f.Double {
 		g.Funcs = append(g.Funcs, f)
 		g.queue = append(g.queue, f)
 	}
 	return f
+}
+
+func (g *Graph) classify(f *Func) (reach Reach, replaced bool) {
+	if f.IsWrapper() {
+		return 0, false
+	}
+	return g.classifier.Classify(f.Callee)
 }
 
 func (g *Graph) drain() {

@@ -63,7 +63,11 @@ func isOnlyRead(field *ssa.FieldAddr) bool {
 func (g *Graph) scanInstruction(f *Func, instr ssa.Instruction) {
 	switch instr := instr.(type) {
 	case ssa.CallInstruction:
-		if callee := instr.Common().StaticCallee(); callee != nil && callee.Blocks != nil {
+		call := instr.Common()
+		_, builtin := call.Value.(*ssa.Builtin)
+		if callee := call.StaticCallee(); callee == nil && !builtin {
+			f.dynamic = append(f.dynamic, call)
+		} else if callee != nil && callee.Blocks != nil {
 			target := g.Func(callee)
 			target.sites = append(target.sites, instr)
 		}
@@ -215,27 +219,33 @@ func (g *Graph) connect(caller, callee *Func) {
 
 // link adds the edges that need the whole module: calls through interfaces and stored functions.
 func (g *Graph) link(f *Func) {
-	for _, block := range f.SSA.Blocks {
-		for _, instr := range block.Instrs {
-			site, ok := instr.(ssa.CallInstruction)
-			if !ok {
-				continue
+	for _, call := range f.dynamic {
+		switch {
+		case call.IsInvoke():
+			g.linkMethod(f, call)
+		case Holder(call.Value) == nil && !isElement(call.Value):
+			f.CallsBack = f.CallsBack || !isLibraryResult(call.Value)
+		default:
+			found := g.FunctionsOf(call.Value)
+			for _, fn := range found {
+				g.connect(f, g.add(fn))
 			}
-			switch call := site.Common(); {
-			case call.IsInvoke():
-				g.linkMethod(f, call)
-			case call.StaticCallee() == nil && Holder(call.Value) == nil && !isElement(call.Value):
-				_, builtin := call.Value.(*ssa.Builtin)
-				f.CallsBack = f.CallsBack || !builtin && !isLibraryResult(call.Value)
-			case call.StaticCallee() == nil:
-				found := g.FunctionsOf(call.Value)
-				for _, fn := range found {
-					g.connect(f, g.add(fn))
-				}
-				if len(found) == 0 {
-					f.Reach |= Unknown
-				}
+			if len(found) == 0 {
+				f.Reach |= Unknown
 			}
+		}
+	}
+	f.dynamic = nil
+}
+
+// findTargets looks up what link will ask about the function's calls through interfaces.
+func (g *Graph) findTargets(f *Func) {
+	for _, call := range f.dynamic {
+		if !call.IsInvoke() {
+			continue
+		}
+		if _, replaced := g.classifier.Classify(g.Callee(call.Method)); !replaced {
+			g.Targets(call.Value.Type(), call.Method)
 		}
 	}
 }

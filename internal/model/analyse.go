@@ -64,7 +64,9 @@ type Model struct {
 func Analyse(ctx context.Context, in Input, groups []*Group) (*result.Result, error) {
 	graph := callgraph.New(in.Program)
 	library := libs.New(graph, in.Schema, in.Mapper, in.Policy, entry.Rules{})
-	graph.Build(library)
+	if err := graph.Build(ctx, library); err != nil {
+		return nil, err
+	}
 	m := &Model{
 		Input: in, Graph: graph, program: flow.NewProgram(graph, library),
 		severities: map[string]result.Severity{}, operations: map[operationKey]*Operation{}, unanalysed: map[result.Unanalysed]bool{},
