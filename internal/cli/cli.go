@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"runtime"
 	"syscall"
 
 	"github.com/idemlint/idemlint/analyzers"
@@ -30,6 +31,7 @@ const (
 
 // Main runs the command as the whole of a process, and returns its exit status.
 func Main() int {
+	runtime.MemProfileRate = 0 // each sample walks a deep stack
 	tuneCollector()
 	if host.CalledByVet(os.Args[1:]) {
 		host.ServeVet(analyzers.All)

@@ -5,6 +5,8 @@ import (
 	"go/types"
 	"math/bits"
 	"reflect"
+	"slices"
+	"sync"
 
 	"golang.org/x/tools/go/ssa"
 )
@@ -58,8 +60,13 @@ type numbering struct {
 	*code
 	program  *Program
 	found    []operand
+	kept     []fixed
 	literals map[literal]int32
+	buffer   [8]*ssa.Value
 }
+
+// numberings keeps the lists for the next function, as they take more to grow than the result does.
+var numberings = sync.Pool{New: func() any { return &numbering{literals: map[literal]int32{}} }}
 
 // literal is what equal constants have in common.
 type literal struct {
@@ -68,25 +75,29 @@ type literal struct {
 }
 
 func (p *Program) number(c *code, fn *ssa.Function) {
-	n := numbering{code: c, program: p, literals: map[literal]int32{}}
+	n := numberings.Get().(*numbering)
+	n.code, n.program = c, p
 	for _, param := range fn.Params {
 		n.addRegister(param)
 	}
 	for _, free := range fn.FreeVars {
 		n.addRegister(free)
 	}
-	var buffer [8]*ssa.Value
 	for _, block := range fn.Blocks {
 		for _, instr := range block.Instrs {
 			if v, ok := instr.(ssa.Value); ok {
 				n.addRegister(v)
 			}
-			for _, used := range instr.Operands(buffer[:0]) {
+			for _, used := range instr.Operands(n.buffer[:0]) {
 				n.addConstant(*used)
 			}
 		}
 	}
-	c.operands = newOperandTable(n.found)
+	c.operands, c.constants = newOperandTable(n.found), slices.Clone(n.kept)
+	clear(n.literals)
+	clear(n.kept)
+	*n = numbering{found: n.found[:0], kept: n.kept[:0], literals: n.literals}
+	numberings.Put(n)
 }
 
 func (n *numbering) addRegister(v ssa.Value) {
@@ -121,7 +132,7 @@ func (n *numbering) addConstant(v ssa.Value) {
 	case *ssa.Function:
 		r := n.program.routineOf(v)
 		index = n.keep(r.value)
-		n.constants[index].routine = r
+		n.kept[index].routine = r
 	case *ssa.Builtin:
 		index = n.keep(Void)
 	default:
@@ -131,8 +142,8 @@ func (n *numbering) addConstant(v ssa.Value) {
 }
 
 func (n *numbering) keep(v *Value) int32 {
-	n.constants = append(n.constants, fixed{value: v})
-	return int32(len(n.constants) - 1)
+	n.kept = append(n.kept, fixed{value: v})
+	return int32(len(n.kept) - 1)
 }
 
 func constantOf(k *ssa.Const) *Value {

@@ -1,11 +1,9 @@
 package load
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
-	"go/ast"
 	"go/build"
 	"go/types"
 	"go/version"
@@ -66,26 +64,9 @@ func (c *checker) check(u *unit) (mistakes []types.Error) {
 			}
 		},
 	}
-	u.info = newInfo(u.files)
+	u.info = newInfo(u.syntax)
 	u.types, _ = config.Check(u.path, c.prog.Fset, u.trees(), u.info)
 	return mistakes
-}
-
-// newInfo sizes the tables by the length of the source, which spares most of their growth.
-func newInfo(files []sourceFile) *types.Info {
-	lines := 0
-	for _, file := range files {
-		lines += bytes.Count(file.text, []byte("\n"))
-	}
-	return &types.Info{
-		Types:        make(map[ast.Expr]types.TypeAndValue, lines*2),
-		Uses:         make(map[*ast.Ident]types.Object, lines*4/3),
-		Defs:         make(map[*ast.Ident]types.Object, lines/4),
-		Selections:   make(map[*ast.SelectorExpr]*types.Selection, lines/6),
-		Implicits:    map[ast.Node]types.Object{},
-		Instances:    map[*ast.Ident]types.Instance{},
-		FileVersions: map[*ast.File]string{},
-	}
 }
 
 // newestLanguage is the latest Go that the type checker in this build knows.

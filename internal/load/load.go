@@ -26,8 +26,12 @@ func Load(ctx context.Context, cfg Config) (*Program, error) {
 	return sources.Load(ctx, cache.Open())
 }
 
+// Foresee is told the size of the sources as they start to load. A command may set it, to prepare its memory.
+var Foresee = func(sourceBytes int64) {}
+
 // Load type-checks the sources as they were read, and builds their SSA. The types of dependencies are kept in store.
 func (s *Sources) Load(ctx context.Context, store cache.Cache) (*Program, error) {
+	Foresee(s.size())
 	prog, err := s.load(ctx, store, fakeC)
 	if errors.Is(err, errNeedsC) {
 		return s.load(ctx, store, compileC)
@@ -67,7 +71,8 @@ func (s *Sources) load(ctx context.Context, store cache.Cache, mode cgoMode) (*P
 	if err != nil {
 		return nil, err
 	}
-	if err := c.checkAll(ctx, units); err != nil {
+	err = parallel.Both(ctx, func() error { return c.checkAll(ctx, units) }, func() error { prog.startSSA(c.dependencies); return nil })
+	if err != nil {
 		return nil, err
 	}
 
@@ -81,7 +86,7 @@ func (s *Sources) load(ctx context.Context, store cache.Cache, mode cgoMode) (*P
 			foreign = append(foreign, u.mender.StandIns)
 		}
 	}
-	if err := prog.buildSSA(ctx, c.dependencies, foreign); err != nil {
+	if err := prog.buildSSA(ctx, foreign); err != nil {
 		return nil, err
 	}
 	return prog, nil

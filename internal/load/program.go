@@ -32,7 +32,7 @@ type Package struct {
 	Dir   string
 	Files []*ast.File // with comments
 	Types *types.Package
-	Info  *types.Info
+	Info  *types.Info // with Types, Defs and Uses
 	SSA   *ssa.Package
 }
 

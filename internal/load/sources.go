@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"sync/atomic"
 
 	"github.com/idemlint/idemlint/internal/cache"
 	"github.com/idemlint/idemlint/internal/parallel"
@@ -66,14 +65,8 @@ func Read(ctx context.Context, cfg Config) (*Sources, error) {
 		return nil, err
 	}
 	s.Digest = s.digestPackages()
-	sourceBytes.Store(s.size())
 	return s, nil
 }
-
-var sourceBytes atomic.Int64
-
-// SourceBytes returns the size of the sources that this process read last, by which its need of memory can be foreseen.
-func SourceBytes() int64 { return sourceBytes.Load() }
 
 func (s *Sources) size() (bytes int64) {
 	for _, pkg := range s.packages {

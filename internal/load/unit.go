@@ -71,9 +71,10 @@ func (u *unit) trees() []*ast.File {
 // parsedFile is a file with its range of positions.
 type parsedFile struct {
 	sourceFile
-	base int
-	tree *ast.File
-	err  error
+	base   int
+	tree   *ast.File
+	census census
+	err    error
 }
 
 // layOut gives each file its positions before any is parsed, so that they are the same on every run.
@@ -97,6 +98,7 @@ func (f *parsedFile) parse(fset *token.FileSet) {
 	scratch.AddFile("", f.base-1, 0)
 	f.tree, f.err = parser.ParseFile(scratch, f.name, f.text, parser.ParseComments|parser.SkipObjectResolution)
 	shortenBlobs(f.tree)
+	ast.Walk(&f.census, f.tree)
 	f.tree.GoVersion = checkable(f.tree.GoVersion)
 	fset.AddExistingFiles(scratch.File(token.Pos(f.base)))
 }

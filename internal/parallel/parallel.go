@@ -47,6 +47,11 @@ func Each(ctx context.Context, n int, work func(i int) error) error {
 	return nil
 }
 
+// Both is Each for two different pieces of work.
+func Both(ctx context.Context, first, second func() error) error {
+	return Each(ctx, 2, func(i int) error { return []func() error{first, second}[i]() })
+}
+
 // Guard calls work, and returns a panic in it as an error of one line.
 func Guard(work func() error) (err error) {
 	defer func() {
