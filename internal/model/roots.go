@@ -91,8 +91,8 @@ const maxWave = 256
 
 // next returns the next wave: set-up first, then what that registered, then the rest.
 func (s *schedule) next() []root {
-	s.waiting = slices.DeleteFunc(s.waiting, func(fn *callgraph.Func) bool { return s.entered[fn] })
 	if len(s.pending) == 0 {
+		s.waiting = slices.DeleteFunc(s.waiting, func(fn *callgraph.Func) bool { return s.entered[fn] })
 		s.pending = s.uncalled(func(fn *callgraph.Func) bool { return fn.Reach&callgraph.Registers != 0 || isStart(fn) })
 	}
 	if len(s.pending) == 0 && !s.named {
