@@ -99,7 +99,7 @@ func (m *Machine) storeSomewhere(store *ssa.Store) {
 	slice, v := m.Narrow(m.sliceOf(m.get(at.X), at.X.Type())), m.get(store.Val)
 	length, _ := slice.length()
 	for i := range min(length, maxJoined) {
-		element := m.elementAddress(slice, Int(i))
+		element := m.elementAddress(slice, smallInts[i])
 		if old := m.Load(element); index.Has(FromLoop) && old.IsZero() {
 			m.Store(element, v)
 		} else {

@@ -195,7 +195,7 @@ func (m *Machine) typeAssert(instr *ssa.TypeAssert) *Value {
 // sliceOf returns v, or the slice over the whole array that it points to.
 func (m *Machine) sliceOf(v *Value, t types.Type) *Value {
 	if array, length := m.arrayAt(v, t); array != nil {
-		return list(array, Int(length))
+		return list(array, smallInts[length])
 	}
 	return v
 }
@@ -219,6 +219,14 @@ func (m *Machine) arrayAt(v *Value, t types.Type) (*cell, int) {
 	}
 	return c, int(array.Len())
 }
+
+// smallInts spares a new number for the length of each list of variadic arguments.
+var smallInts = func() (numbers [maxElements + 1]*Value) {
+	for n := range numbers {
+		numbers[n] = Int(n)
+	}
+	return numbers
+}()
 
 func (m *Machine) slice(instr *ssa.Slice) *Value {
 	whole := m.Narrow(m.sliceOf(m.get(instr.X), instr.X.Type()))

@@ -27,10 +27,7 @@ func (m *Machine) Join(parts ...*Value) *Value {
 		case last >= 0 && pieces[last].Kind == Const:
 			pieces[last] = String(pieces[last].Name + v.Name)
 		default:
-			if _, text := v.Text(); !text || v.Type != nil {
-				v = String(v.Name)
-			}
-			pieces, filled = append(pieces, v), true
+			pieces, filled = append(pieces, String(v.Name)), true
 		}
 	}
 	for _, part := range parts {

@@ -182,22 +182,7 @@ func Constant(c constant.Value, t types.Type) *Value {
 func String(s string) *Value { return Constant(constant.MakeString(s), nil) }
 
 // Int returns a constant number.
-func Int(n int) *Value {
-	if n >= 0 && n < len(smallInts) {
-		return smallInts[n]
-	}
-	return newInt(n)
-}
-
-func newInt(n int) *Value { return Constant(constant.MakeInt64(int64(n)), nil) }
-
-// smallInts spares a new number for each length and index.
-var smallInts = func() (numbers [maxElements + 1]*Value) {
-	for n := range numbers {
-		numbers[n] = newInt(n)
-	}
-	return numbers
-}()
+func Int(n int) *Value { return Constant(constant.MakeInt64(int64(n)), nil) }
 
 // Truth returns the Boolean that is true where c holds.
 func Truth(c cond.Cond) *Value {
