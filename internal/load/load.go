@@ -7,6 +7,7 @@ import (
 	"go/types"
 
 	"github.com/idemlint/idemlint/internal/cache"
+	"github.com/idemlint/idemlint/internal/memo"
 	"github.com/idemlint/idemlint/internal/parallel"
 )
 
@@ -25,8 +26,12 @@ func Load(ctx context.Context, cfg Config) (*Program, error) {
 	return sources.Load(ctx, cache.Open())
 }
 
+// Foresee is told the size of the sources as they start to load. A command may set it, to prepare its memory.
+var Foresee = func(sourceBytes int64) {}
+
 // Load type-checks the sources as they were read, and builds their SSA. The types of dependencies are kept in store.
 func (s *Sources) Load(ctx context.Context, store cache.Cache) (*Program, error) {
+	Foresee(s.size())
 	prog, err := s.load(ctx, store, fakeC)
 	if errors.Is(err, errNeedsC) {
 		return s.load(ctx, store, compileC)
@@ -53,6 +58,7 @@ func (s *Sources) load(ctx context.Context, store cache.Cache, mode cgoMode) (*P
 	}
 
 	c := &checker{prog: prog, sizes: s.toolchain.sizes(), exports: exports, mode: mode}
+	c.isUnknown = memo.Of(c.lacksType)
 	files := layOut(units)
 	err = parallel.Each(ctx, 1+len(files), func(i int) (err error) {
 		if i == 0 { // Export data can only be read in sequence, so it goes first and overlaps the parsing.
@@ -65,7 +71,8 @@ func (s *Sources) load(ctx context.Context, store cache.Cache, mode cgoMode) (*P
 	if err != nil {
 		return nil, err
 	}
-	if err := c.checkAll(ctx, units); err != nil {
+	err = parallel.Both(ctx, func() error { return c.checkAll(ctx, units) }, func() error { prog.startSSA(c.dependencies); return nil })
+	if err != nil {
 		return nil, err
 	}
 
@@ -79,7 +86,7 @@ func (s *Sources) load(ctx context.Context, store cache.Cache, mode cgoMode) (*P
 			foreign = append(foreign, u.mender.StandIns)
 		}
 	}
-	if err := prog.buildSSA(ctx, c.dependencies, foreign); err != nil {
+	if err := prog.buildSSA(ctx, foreign); err != nil {
 		return nil, err
 	}
 	return prog, nil
