@@ -231,6 +231,12 @@ func (m *Machine) Get(v, key *Value, t types.Type) (*Value, cond.Cond) {
 	if v = m.Narrow(v); v.Kind == Nil {
 		return ZeroOf(t), cond.False
 	}
+	// It is one of the maps in a table, such as that of the states that each state may go to.
+	if v.Kind == Choice && v.height <= maxJoined && v.Args[0].Kind == Map && !key.IsConstant() {
+		first, inFirst := m.Get(v.Args[0], key, t)
+		other, inOther := m.Get(v.Args[1], key, t)
+		return m.Choose(v.When, first, other), m.If(v.When, inFirst, inOther)
+	}
 	key = m.Narrow(key)
 	if name, constant := key.Text(); constant {
 		if row, found := rowOrNil(v); row != nil {

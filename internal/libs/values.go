@@ -228,10 +228,14 @@ func mapElements(c *flow.Call) *flow.Value {
 func containsElement(c *flow.Call) *flow.Value {
 	found := cond.False
 	for _, e := range c.Elements(c.Arg(0)) {
-		if e.Many || !e.Always {
+		if e.Many || !e.Always && !e.Value.IsConstant() {
 			return nil
 		}
-		found = c.Or(found, c.Equal(e.Value, c.Arg(1)))
+		is := c.Equal(e.Value, c.Arg(1))
+		if !e.Always {
+			is = c.And(is, e.Path)
+		}
+		found = c.Or(found, is)
 	}
 	return flow.Truth(found)
 }
