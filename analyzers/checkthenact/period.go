@@ -8,6 +8,9 @@ import (
 // checkPeriod judges a write that starts a new period, in which money would not move again, and reports whether it is one.
 // Without money that is a throttle, which is meant to be rough.
 func (p pair) checkPeriod() bool {
+	if !p.MaySpend(p.read, p.write) {
+		return false
+	}
 	column := p.Demand(p.read, p.path).Postponed(p.write)
 	if column == "" {
 		return false

@@ -28,6 +28,9 @@ var kindColumn = regexp.MustCompile(`(^|_)(provider|gateway|channel|method|curre
 
 // checkState judges a write that changes what was tested, and reports whether it is one.
 func (p pair) checkState() bool {
+	if !p.MaySpend(p.read, p.write) {
+		return false
+	}
 	if p.Demand(p.read, p.path).Spent(p.write) == "" {
 		p.path = p.pathToPayment()
 	}
@@ -64,7 +67,7 @@ func (p pair) checkState() bool {
 // pathToPayment returns the part of the path on which money moves because of a state that the write then changes, or
 // else all of it. The write itself may be made whatever the state was.
 func (p pair) pathToPayment() cond.Cond {
-	if p.write.Verb != flow.Update || !slices.ContainsFunc(p.write.Sets, func(set flow.Assignment) bool { return !set.IsCarried() && p.LooksAt(p.read, set.Column) }) {
+	if p.write.Verb != flow.Update {
 		return p.path
 	}
 	for _, e := range p.Effects {

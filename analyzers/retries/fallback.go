@@ -101,15 +101,15 @@ func isEmpty(v ssa.Value) bool {
 func isNamedAsKey(v ssa.Value) bool {
 	switch v := v.(type) {
 	case *ssa.Parameter:
-		return v.Name() == "key" || libs.KeyName.MatchString(v.Name())
+		return v.Name() == "key" || libs.KeyName(v.Name())
 	case *ssa.Const:
-		return v.Value != nil && v.Value.Kind() == constant.String && libs.KeyName.MatchString(constant.StringVal(v.Value))
+		return v.Value != nil && v.Value.Kind() == constant.String && libs.KeyName(constant.StringVal(v.Value))
 	case *ssa.UnOp:
 		return isNamedAsKey(v.X)
 	case *ssa.Call:
 		return slices.ContainsFunc(v.Call.Args, isNamedAsKey)
 	}
-	return libs.KeyName.MatchString(fieldName(v))
+	return libs.KeyName(fieldName(v))
 }
 
 // fieldName returns the name of the field that v is or points to, or "".

@@ -2,7 +2,6 @@ package retries
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -12,6 +11,7 @@ import (
 	"github.com/idemlint/idemlint/internal/cond"
 	"github.com/idemlint/idemlint/internal/flow"
 	"github.com/idemlint/idemlint/internal/libs"
+	"github.com/idemlint/idemlint/internal/memo"
 	"github.com/idemlint/idemlint/internal/model"
 	"github.com/idemlint/idemlint/internal/result"
 )
@@ -26,7 +26,7 @@ func keysOf(e *flow.Event) []*flow.Value {
 	}
 	var keys []*flow.Value
 	for _, set := range e.Sets {
-		if libs.KeyName.MatchString(set.Column) {
+		if libs.KeyName(set.Column) {
 			keys = append(keys, set.Value)
 		}
 	}
@@ -61,7 +61,7 @@ func (in *inspector) noteReadBack(run *model.Run, use *flow.Event) {
 		})
 	}
 	note(use.Key, func(string) bool { return true })
-	note(use.Payload, libs.KeyName.MatchString)
+	note(use.Payload, libs.KeyName)
 }
 
 func (in *inspector) checkKey(run *model.Run, use *flow.Event, key flow.Alternative, rows []rowRetry) {
@@ -164,22 +164,22 @@ func namesSomethingNew(run *model.Run, fresh *flow.Value, use *flow.Event) bool 
 	switch {
 	case fresh.Has(flow.FromClock):
 		return slices.ContainsFunc(use.Sets, func(set flow.Assignment) bool {
-			return !libs.KeyName.MatchString(set.Column) && !stampColumn.MatchString(set.Column) && holds(set.Value, made)
+			return !libs.KeyName(set.Column) && !stampColumn(set.Column) && holds(set.Value, made)
 		})
 	case use.IsWrite():
 		return slices.ContainsFunc(run.Events[made.Seq:use.Seq+1], func(write *flow.Event) bool {
 			return slices.ContainsFunc(write.Sets, func(set flow.Assignment) bool {
-				return flow.IsIdentity(write, set.Column) && !libs.KeyName.MatchString(set.Column) && holds(set.Value, made)
+				return flow.IsIdentity(write, set.Column) && !libs.KeyName(set.Column) && holds(set.Value, made)
 			})
 		})
 	}
 	return isStoredBefore(run, made, use) || use.Channel == flow.Message && becomesID(made.Place)
 }
 
-var stampColumn = regexp.MustCompile(`^(created|updated|modified|inserted)`)
+var stampColumn = memo.Matcher(`^(created|updated|modified|inserted)`)
 
 func isID(name string) bool {
-	return !libs.KeyName.MatchString(name) && (strings.HasSuffix(name, "ID") || strings.HasSuffix(name, "Id"))
+	return !libs.KeyName(name) && (strings.HasSuffix(name, "ID") || strings.HasSuffix(name, "Id"))
 }
 
 // holds reports whether v is made of what was made at the event.

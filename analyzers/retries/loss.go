@@ -2,12 +2,12 @@ package retries
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/idemlint/idemlint/internal/cond"
 	"github.com/idemlint/idemlint/internal/flow"
+	"github.com/idemlint/idemlint/internal/memo"
 	"github.com/idemlint/idemlint/internal/model"
 	"github.com/idemlint/idemlint/internal/race"
 )
@@ -15,14 +15,14 @@ import (
 // The ways in which code writes a payment off.
 
 var (
-	stateColumn  = regexp.MustCompile(`(^|_)(status|state|phase|result|outcome)$`)
-	failedColumn = regexp.MustCompile(`^(is_)?failed(_at)?$`)
-	failedState  = regexp.MustCompile(`(?i)fail|reject|declin|cancel|error|unpaid|revers|refund|void`)
-	openState    = regexp.MustCompile(`(?i)pending|retry|unknown|transient|temporar|queued|review|^new$`)
-	paymentTable = regexp.MustCompile(`pay|charge|transfer|withdraw|refund|disburse|wires?$|remit|melt|top_?up|transactions?$`)
-	notice       = regexp.MustCompile(`notif|webhook|callback|mail|sms|receipt|outbox|sync`)
-	undoes       = regexp.MustCompile(`(?i)refund|revers|void|cancel`)
-	refunds      = regexp.MustCompile(`(?i)refund|revers`)
+	stateColumn  = memo.Matcher(`(^|_)(status|state|phase|result|outcome)$`)
+	failedColumn = memo.Matcher(`^(is_)?failed(_at)?$`)
+	failedState  = memo.Matcher(`(?i)fail|reject|declin|cancel|error|unpaid|revers|refund|void`)
+	openState    = memo.Matcher(`(?i)pending|retry|unknown|transient|temporar|queued|review|^new$`)
+	paymentTable = memo.Matcher(`pay|charge|transfer|withdraw|refund|disburse|wires?$|remit|melt|top_?up|transactions?$`)
+	notice       = memo.Matcher(`notif|webhook|callback|mail|sms|receipt|outbox|sync`)
+	undoes       = memo.Matcher(`(?i)refund|revers|void|cancel`)
+	refunds      = memo.Matcher(`(?i)refund|revers`)
 )
 
 // loss is one meaning of an event that gives a payment up.
@@ -40,8 +40,8 @@ func lossesBy(run *model.Run, call, step *flow.Event) []loss {
 	givesBack := func(words string) { losses = append(losses, loss{where: step.Path, words: words}) }
 	switch {
 	case step.Verb == flow.Send:
-		isRefund := step.Channel == flow.Payment && refunds.MatchString(step.Name)
-		if isRefund && call.Verb != flow.Ask && !undoes.MatchString(call.Name) {
+		isRefund := step.Channel == flow.Payment && refunds(step.Name)
+		if isRefund && call.Verb != flow.Ask && !undoes(call.Name) {
 			givesBack("gives the money back with " + step.Name)
 		}
 	case !step.IsWrite() || step.Store == flow.Memory || step.IsLog():
@@ -66,7 +66,7 @@ func pays(run *model.Run, call *flow.Event) bool {
 }
 
 func isPayment(run *model.Run, call, write *flow.Event) bool {
-	if paymentTable.MatchString(write.Table) {
+	if paymentTable(write.Table) {
 		return write.HoldsAmounts() || pays(run, call)
 	}
 	return write.HoldsAmounts() && pays(run, call)
@@ -115,18 +115,18 @@ func reversesEntry(run *model.Run, call, insert *flow.Event) bool {
 				return false
 			}
 			text, _ := set.Value.Text()
-			return refunds.MatchString(text) || text == "credit" || flow.IsAmount(set.Column) && flow.Shares(first.Value, set.Value)
+			return refunds(text) || text == "credit" || flow.IsAmount(set.Column) && flow.Shares(first.Value, set.Value)
 		})
 	})
 }
 
 // failedStates returns the final failures that the assignment may record.
 func failedStates(run *model.Run, write *flow.Event, set flow.Assignment) []loss {
-	if notice.MatchString(write.Table + "." + set.Column) {
+	if notice(write.Table + "." + set.Column) {
 		return nil
 	}
-	isState := stateColumn.MatchString(set.Column)
-	if !isState && !failedColumn.MatchString(set.Column) {
+	isState := stateColumn(set.Column)
+	if !isState && !failedColumn(set.Column) {
 		return nil
 	}
 	var losses []loss
@@ -140,7 +140,7 @@ func failedStates(run *model.Run, write *flow.Event, set flow.Assignment) []loss
 			if state.Has(flow.FromClock) || state.IsConstant() && !state.IsZero() {
 				losses = append(losses, loss{where: alt.Path, words: "sets " + column})
 			}
-		} else if name := stateName(run, write, state); failedState.MatchString(name) && !openState.MatchString(name) {
+		} else if name := stateName(run, write, state); failedState(name) && !openState(name) {
 			losses = append(losses, loss{alt.Path, fmt.Sprintf("sets %s to %s", column, name), set.Column, state})
 		}
 	}

@@ -1,17 +1,17 @@
 package retries
 
 import (
-	"regexp"
 	"slices"
 
 	"github.com/idemlint/idemlint/internal/flow"
+	"github.com/idemlint/idemlint/internal/memo"
 	"github.com/idemlint/idemlint/internal/model"
 	"github.com/idemlint/idemlint/internal/race"
 )
 
 // What a poll sees, and what takes a row out of its sight.
 
-var timeColumn = regexp.MustCompile(`(_at|_on|time|date|_until|_after)$`)
+var timeColumn = memo.Matcher(`(_at|_on|time|date|_until|_after)$`)
 
 // isPoll reports whether e looks for work on its own, and not for the rows of some one request.
 func isPoll(run *model.Run, e *flow.Event) bool {
@@ -34,9 +34,9 @@ func hasCap(poll *flow.Event) bool {
 	return slices.ContainsFunc(poll.Tests, func(t flow.Test) bool {
 		switch t.Op {
 		case "?":
-			return attemptsColumn.MatchString(t.Column)
+			return attemptsColumn(t.Column)
 		case "<", "<=":
-			isDue := timeColumn.MatchString(t.Column) || t.Value != nil && t.Value.Has(flow.FromClock)
+			isDue := timeColumn(t.Column) || t.Value != nil && t.Value.Has(flow.FromClock)
 			return !isDue
 		case ">", ">=":
 			return !flow.IsIdentity(poll, t.Column) && !flow.IsAmount(t.Column)

@@ -71,15 +71,20 @@ func branchingFrame(run *model.Run, frame *flow.Frame, site ssa.Instruction, fn 
 // The frame is nil for a call that made none in the trace.
 func pathTo(run *model.Run, frame *flow.Frame, entry cond.Cond, block *ssa.BasicBlock) cond.Cond {
 	done := map[*ssa.BasicBlock]cond.Cond{block.Parent().Blocks[0]: entry}
+	made := map[ssa.Instruction]flow.Branch{}
+	for _, b := range slices.Backward(run.Branches) {
+		if b.Frame == frame {
+			made[b.Site] = b
+		}
+	}
 	var reach func(*ssa.BasicBlock) cond.Cond
 	edge := func(from, to *ssa.BasicBlock) cond.Cond {
 		test := testAt(from)
-		at := slices.IndexFunc(run.Branches, func(b flow.Branch) bool { return b.Frame == frame && b.Site == test })
-		switch {
-		case at >= 0 && from.Succs[0] == to:
-			return run.Branches[at].Test
-		case at >= 0:
-			return run.And(run.Branches[at].Path, run.Branches[at].Test.Not())
+		switch branch, known := made[test]; {
+		case known && from.Succs[0] == to:
+			return branch.Test
+		case known:
+			return run.And(branch.Path, branch.Test.Not())
 		case test == nil || comparesCount(test):
 			return reach(from)
 		}

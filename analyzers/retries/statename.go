@@ -4,10 +4,10 @@ import (
 	"go/ast"
 	"go/constant"
 	"go/types"
-	"regexp"
 
 	"github.com/idemlint/idemlint/internal/callgraph"
 	"github.com/idemlint/idemlint/internal/flow"
+	"github.com/idemlint/idemlint/internal/memo"
 	"github.com/idemlint/idemlint/internal/model"
 )
 
@@ -54,7 +54,7 @@ func isConstant(obj types.Object, v *flow.Value) bool {
 	return ok && c.Val().Kind() == constant.Int && c.Val().String() == v.Name
 }
 
-var stateConstant = regexp.MustCompile(`(?i)status|state|fail|pending|paid|succe`)
+var stateConstant = memo.Matcher(`(?i)status|state|fail|pending|paid|succe`)
 
 // usedConstant returns the name of a state that has the value v and that the frame's function mentions, or "".
 func usedConstant(run *model.Run, frame *flow.Frame, v *flow.Value) string {
@@ -64,7 +64,7 @@ func usedConstant(run *model.Run, frame *flow.Frame, v *flow.Value) string {
 			continue
 		}
 		for n := range ast.Preorder(fn.Syntax()) {
-			if id, ok := n.(*ast.Ident); ok && isConstant(pkg.Info.Uses[id], v) && stateConstant.MatchString(id.Name) {
+			if id, ok := n.(*ast.Ident); ok && isConstant(pkg.Info.Uses[id], v) && stateConstant(id.Name) {
 				return id.Name
 			}
 		}

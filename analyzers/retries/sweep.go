@@ -1,14 +1,14 @@
 package retries
 
 import (
-	"regexp"
 	"slices"
 
 	"github.com/idemlint/idemlint/internal/flow"
+	"github.com/idemlint/idemlint/internal/memo"
 	"github.com/idemlint/idemlint/internal/race"
 )
 
-var birthColumn = regexp.MustCompile(`creat|insert|queued|received|expir|deadline`)
+var birthColumn = memo.Matcher(`creat|insert|queued|received|expir|deadline`)
 
 // sweep is a statement that gives up rows which were tried too often or for too long.
 type sweep struct {
@@ -20,8 +20,8 @@ type sweep struct {
 // sweepOf returns the sweep that e is, if it is one.
 func sweepOf(e *flow.Event) (sweep, bool) {
 	exhausted := func(t flow.Test) bool {
-		tooOld := (t.Op == "<" || t.Op == "<=") && birthColumn.MatchString(t.Column)
-		return tooOld || attemptsColumn.MatchString(t.Column) && (t.Op == ">" || t.Op == ">=" || t.Op == "?")
+		tooOld := (t.Op == "<" || t.Op == "<=") && birthColumn(t.Column)
+		return tooOld || attemptsColumn(t.Column) && (t.Op == ">" || t.Op == ">=" || t.Op == "?")
 	}
 	if e.Verb != flow.Update && e.Verb != flow.Delete || !slices.ContainsFunc(e.Tests, exhausted) {
 		return sweep{}, false

@@ -165,4 +165,4 @@ func (in *inspector) reportGivenUp(t *table) {
 	}
 }
 
-func isOpen(state *flow.Value) bool { return openState.MatchString(state.Unboxed().Name) }
+func isOpen(state *flow.Value) bool { return openState(state.Unboxed().Name) }

@@ -2,14 +2,14 @@ package libs
 
 import (
 	"cmp"
-	"regexp"
 
 	"github.com/idemlint/idemlint/internal/callgraph"
 	"github.com/idemlint/idemlint/internal/flow"
+	"github.com/idemlint/idemlint/internal/memo"
 )
 
 // KeyName matches the name of a header, field, column or option that holds an idempotency key.
-var KeyName = regexp.MustCompile(`(?i)idempoten(ce|cy|t)?[-_ ]?(key|id|token)$|^idempotency$|dedup(e|lication)?[-_]?(key|id)$|^paypal-request-id$|^nats-msg-id$`)
+var KeyName = memo.Matcher(`(?i)idempoten(ce|cy|t)?[-_ ]?(key|id|token)$|^idempotency$|dedup(e|lication)?[-_]?(key|id)$|^paypal-request-id$|^nats-msg-id$`)
 
 // keyOptions are the options by which queues deduplicate.
 const keyOptions Set = "TaskID MsgId WithMsgID"
@@ -68,7 +68,7 @@ func (s *keySearch) visit(v *flow.Value, depth int) {
 	case flow.Struct:
 		s.visitStruct(v, depth)
 	case flow.Link, flow.Result, flow.Tuple:
-		if len(v.Args) > 0 && (keyOptions.Has(v.Name) || KeyName.MatchString(v.Name)) {
+		if len(v.Args) > 0 && (keyOptions.Has(v.Name) || KeyName(v.Name)) {
 			s.found(v.Args[len(v.Args)-1])
 		}
 		s.visitPairs(v.Args, depth)
@@ -77,7 +77,7 @@ func (s *keySearch) visit(v *flow.Value, depth int) {
 
 func (s *keySearch) visitMap(v *flow.Value, depth int) {
 	for _, entry := range s.Entries(v) {
-		if !KeyName.MatchString(textOf(entry.Key)) {
+		if !KeyName(textOf(entry.Key)) {
 			s.visit(entry.Value, depth-1)
 			continue
 		}
@@ -91,7 +91,7 @@ func (s *keySearch) visitMap(v *flow.Value, depth int) {
 func (s *keySearch) visitStruct(v *flow.Value, depth int) {
 	if fields := callgraph.StructOf(v.Type); fields != nil {
 		for i, field := range v.Args[1:min(len(v.Args), fields.NumFields()+1)] {
-			if field != nil && KeyName.MatchString(fields.Field(i).Name()) {
+			if field != nil && KeyName(fields.Field(i).Name()) {
 				s.found(field)
 			}
 		}
@@ -102,7 +102,7 @@ func (s *keySearch) visitStruct(v *flow.Value, depth int) {
 // visitPairs also finds a key that follows its name, as in a header or in metadata.
 func (s *keySearch) visitPairs(values []*flow.Value, depth int) {
 	for i, v := range values {
-		if v != nil && i+1 < len(values) && values[i+1] != nil && KeyName.MatchString(textOf(v)) {
+		if v != nil && i+1 < len(values) && values[i+1] != nil && KeyName(textOf(v)) {
 			s.found(values[i+1])
 		}
 		if v != nil && v.Kind == flow.Link {

@@ -7,6 +7,7 @@ import (
 	"github.com/idemlint/idemlint/internal/callgraph"
 	"github.com/idemlint/idemlint/internal/cond"
 	"github.com/idemlint/idemlint/internal/flow"
+	"github.com/idemlint/idemlint/internal/memo"
 )
 
 // Text is followed so that SQL, keys and the words of errors are known. Buffers and hashes hold what was written to them.
@@ -40,6 +41,8 @@ func init() {
 
 var verb = regexp.MustCompile(`%(\[\d+\])?[-+# 0-9.*]*[a-zA-Z%]`)
 
+var verbsIn = memo.Of(func(layout string) [][]int { return verb.FindAllStringSubmatchIndex(layout, -1) })
+
 // format returns what Sprintf would, and the errors that %w wraps.
 func format(c *flow.Call, layout, operands *flow.Value) (text *flow.Value, wrapped []*flow.Value) {
 	var args []*flow.Value
@@ -52,7 +55,7 @@ func format(c *flow.Call, layout, operands *flow.Value) (text *flow.Value, wrapp
 	}
 	var pieces []*flow.Value
 	next, done := 0, 0
-	for _, at := range verb.FindAllStringSubmatchIndex(pattern, -1) {
+	for _, at := range verbsIn(pattern) {
 		pieces, done = append(pieces, flow.String(pattern[done:at[0]])), at[1]
 		letter := pattern[at[1]-1]
 		if letter == '%' {

@@ -22,10 +22,7 @@ type Demand struct {
 
 // Demand returns what path demands of read's row.
 func (s *Study) Demand(read *flow.Event, path cond.Cond) Demand {
-	if s.tests == nil {
-		s.indexTests()
-	}
-	d := Demand{study: s, read: read, path: path, tests: s.tests[read], need: cond.True, filtered: s.OnlyIfFound(path, read)}
+	d := Demand{study: s, read: read, path: path, tests: s.testsOf(read), need: cond.True, filtered: s.OnlyIfFound(path, read)}
 	if found := s.And(path, read.Missed.Not()); d.tests != nil && found != cond.False {
 		if d.tests.projector == nil {
 			d.tests.projector = s.Projector(d.tests.first, func(v cond.Var) bool { return d.tests.columns[v] != nil })
@@ -37,14 +34,15 @@ func (s *Study) Demand(read *flow.Event, path cond.Cond) Demand {
 
 // LooksAt reports whether the code makes any test of that column of read's row.
 func (s *Study) LooksAt(read *flow.Event, column string) bool {
-	if tests := s.Demand(read, cond.True).tests; tests != nil {
-		for _, columns := range tests.columns {
-			if slices.Contains(columns, column) {
-				return true
-			}
-		}
-	}
-	return false
+	tests := s.testsOf(read)
+	return tests != nil && tests.tested[column]
+}
+
+// MaySpend reports whether write deletes the row, or changes a column that the read or the code tests. It takes no logic.
+func (s *Study) MaySpend(read, write *flow.Event) bool {
+	return write.Verb == flow.Delete || slices.ContainsFunc(write.Changes(), func(set flow.Assignment) bool {
+		return (read.Tested(set.Column) != nil || s.LooksAt(read, set.Column)) && !set.IsCarried()
+	})
 }
 
 // rewrite returns the need with the tests of one column given a fate.

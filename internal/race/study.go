@@ -27,6 +27,7 @@ type Study struct {
 type rowTests struct {
 	first     cond.Var
 	columns   map[cond.Var][]string
+	tested    map[string]bool
 	projector *cond.Rewriter
 }
 
@@ -39,6 +40,14 @@ func New(t *flow.Trace, dialect schema.Dialect) *Study {
 		}
 	}
 	return s
+}
+
+// testsOf returns nil if the code makes none.
+func (s *Study) testsOf(read *flow.Event) *rowTests {
+	if s.tests == nil {
+		s.indexTests()
+	}
+	return s.tests[read]
 }
 
 func (s *Study) indexTests() {
@@ -62,10 +71,10 @@ func (s *Study) indexTests() {
 func (s *Study) noteTest(read *flow.Event, column string, v cond.Var) {
 	tests := s.tests[read]
 	if tests == nil {
-		tests = &rowTests{first: v, columns: map[cond.Var][]string{}}
+		tests = &rowTests{first: v, columns: map[cond.Var][]string{}, tested: map[string]bool{}}
 		s.tests[read] = tests
 	}
-	if !slices.Contains(tests.columns[v], column) {
+	if tests.tested[column] = true; !slices.Contains(tests.columns[v], column) {
 		tests.columns[v] = append(tests.columns[v], column)
 	}
 }

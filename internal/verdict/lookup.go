@@ -60,7 +60,7 @@ func (j *judge) recorded(read *flow.Event, r record, e *flow.Event) cond.Cond {
 	// A record that can fail or roll back after the effect stands lets the retry in.
 	together := r.Event == e || inOneTx(r.Event, e)
 	unsettled := r.Seq > e.Seq || mayRollBackAt(r.Event, e)
-	if !together && unsettled || !j.Meets(r.Path, e.Path) {
+	if !together && unsettled || !race.Records(read, r.Event) && !j.MaySpend(read, r.Event) || !j.Meets(r.Path, e.Path) {
 		return cond.False
 	}
 	path := j.Together(read, e)
