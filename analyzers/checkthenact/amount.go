@@ -145,6 +145,7 @@ func (p pair) reportAmount(set flow.Assignment, lost bool) {
 	}
 	f := p.finding(racyUpdate, set.Column)
 	f.Related = []result.Note{p.Note(p.read.Place, "read here: "+f.Subject), p.Note(p.write.Place, "written here")}
+	f.Fault = fmt.Sprint(p.read.Written().Pos(), p.write.Written().Pos(), set.Column, p.attemptedLocks())
 	if p.read == p.write {
 		f.Related = f.Related[1:]
 	}
@@ -163,7 +164,7 @@ func (p pair) reportAmount(set flow.Assignment, lost bool) {
 	}
 	switch p.write.Store {
 	case flow.Redis:
-		f.Fix = "change the value in one step: by INCRBY on a key of its own, under WATCH, or in a script"
+		f.Fix = "change the value in one step: by INCRBY, testing what that returns; under WATCH; or in a script"
 	case flow.Memory:
 		f.Fix = "read and change the value in one hold of the mutex"
 	}

@@ -75,7 +75,12 @@ func (p pair) isCache(effect *flow.Event) bool {
 	}) {
 		return false
 	}
-	return p.write.Payload.Has(flow.FromRow | flow.FromResponse)
+	if p.write.Payload.Has(flow.FromRow | flow.FromResponse) {
+		return true
+	}
+	// What it keeps may be worked out from the answer in a way that is not seen. It expires, and a hit returns it.
+	return p.write.Lifetime != nil && effect != nil && effect.Channel == flow.Request && effect.Verb == flow.Send &&
+		p.decider() != nil && race.ReadsFrom(p.decider().Result, p.read)
 }
 
 // isCopyOfRow reports whether the key that was read is a cache, which is filled from the database when it is missing.

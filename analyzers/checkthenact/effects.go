@@ -19,7 +19,7 @@ func (p pair) dependents(decided func(*flow.Event) bool) []*flow.Event {
 		if e.Seq <= p.read.Seq || e == p.write || !p.Meets(p.path, p.Reached(e)) {
 			continue
 		}
-		if !p.isIncidental(e) && decided(e) && !p.isSafe(e) && !p.isDoneEitherWay(e, decided) {
+		if !p.isIncidental(e) && decided(e) && !p.isFailureArm(e) && !p.isSafe(e) && !p.isDoneEitherWay(e, decided) {
 			effects = append(effects, e)
 		}
 	}
@@ -30,6 +30,17 @@ func (p pair) dependents(decided func(*flow.Event) bool) []*flow.Event {
 		return cmp.Compare(p.distance(a), p.distance(b))
 	})
 	return effects
+}
+
+// isFailureArm reports whether the write is made only on the way to an error, while e, before it, is done for
+// those who succeed too. The write then bans or gives up, and is no record of e.
+func (p pair) isFailureArm(e *flow.Event) bool {
+	decider := p.decider()
+	if e.Seq > p.write.Seq || decider == nil || decider.Error(p.Machine) == nil {
+		return false
+	}
+	succeeds := p.Healthy(p.And(decider.Returned, p.IsNil(decider.Error(p.Machine))))
+	return !p.Meets(p.path, succeeds) && p.Meets(p.Reached(e), succeeds)
 }
 
 // isDoneEitherWay reports whether the other outcome of the test does the like in its place, so that the test

@@ -78,8 +78,21 @@ var stampColumn = regexp.MustCompile(`^(created?|updated?|inserted|sent|requeste
 
 // isSingleton reports whether the row has a constant key, and so is made once in the life of the database.
 func (p pair) isSingleton() bool {
-	varies := func(t flow.Test) bool { return t.Value != nil && !t.Value.IsConstant() && !race.ListsStates(t) }
+	varies := func(t flow.Test) bool {
+		return t.Value != nil && !t.Value.IsConstant() && !race.ListsStates(t) && !isListed(t.Value)
+	}
 	return p.read.Store == flow.Database && !slices.ContainsFunc(p.read.Tests, varies)
+}
+
+// isListed reports whether v is one of a few constants, as the key of each row in a table of defaults is.
+func isListed(v *flow.Value) bool {
+	listed := true
+	v.Walk(func(v *flow.Value) bool {
+		leads := v.Kind == flow.Choice || v.Kind == flow.Boxed
+		listed = listed && (leads || v.IsConstant())
+		return listed && leads
+	})
+	return listed
 }
 
 // isThrottle reports whether the read looks only at recent rows, to space something out.

@@ -7,6 +7,7 @@ import (
 	"github.com/idemlint/idemlint/internal/flow"
 	"github.com/idemlint/idemlint/internal/model"
 	"github.com/idemlint/idemlint/internal/race"
+	"github.com/idemlint/idemlint/internal/schema"
 )
 
 const (
@@ -41,11 +42,17 @@ func start(m *model.Model) model.Inspector {
 func (in *inspector) Inspect(run *model.Run) {
 	in.noteColumns(run)
 	for _, write := range run.Events {
-		if !write.IsWrite() || write.Harmless || write.IsLog() && write.Verb != flow.Insert || run.RunsOnce(write) {
+		if !write.IsWrite() || write.Harmless || write.IsLog() && write.Verb != flow.Insert || run.RunsOnce(write) || runsAlone(run, write) {
 			continue
 		}
 		run.Try(func() { in.checkWrite(run, write) })
 	}
+}
+
+// runsAlone reports whether the write is a poller's own, to a database that no second instance shares.
+func runsAlone(run *model.Run, write *flow.Event) bool {
+	return write.Store == flow.Database && run.Dialect(write) == schema.SQLite && run.RunnerOf(write) == model.Poller &&
+		write.Poller().Frame != nil && write.Poller().Frame.Thread == write.Frame.Thread
 }
 
 func (in *inspector) checkWrite(run *model.Run, write *flow.Event) {

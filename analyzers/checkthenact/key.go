@@ -78,7 +78,10 @@ func (p pair) missingKeyFix() string {
 			"transaction; or use an exclusion constraint, or a unique key on a column that holds the period", p.read.Tests[at].Column)
 	}
 	fix := p.uniqueKeyDDL()
-	if p.read.Partial || slices.ContainsFunc(p.read.Tests, race.IsOfJoinedRow) {
+	isLeftOut := func(test flow.Test) bool {
+		return race.IsOfJoinedRow(test) || (test.Maybe || test.Op == "?") && !slices.Contains(race.Columns(p.wholeKey()), test.Column)
+	}
+	if p.read.Partial || slices.ContainsFunc(p.read.Tests, isLeftOut) {
 		fix += "\nthe look-up has further conditions, which the key needs too;"
 	}
 	return fix + "\nthen give the loser of a unique violation what the look-up would have"
@@ -105,6 +108,10 @@ func (p pair) uniqueKeyDDL() string {
 		return fmt.Sprintf("CREATE UNIQUE INDEX CONCURRENTLY %s ON %s (%s)%s;", name, table, strings.Join(parts, ", "), p.statePredicate(keys))
 	case schema.SQLite:
 		return fmt.Sprintf("CREATE UNIQUE INDEX %s ON %s (%s)%s;", name, table, strings.Join(parts, ", "), p.statePredicate(keys))
+	}
+	// Soft deletion alone is no reason to do without the plain key.
+	if only := p.statePredicate(keys); strings.Contains(only, "=") || strings.Contains(only, " IN ") || strings.Contains(only, "<>") {
+		return fmt.Sprintf("add a unique key on %s (%s) that holds only%s; in MySQL, by a generated column that is NULL otherwise;", table, strings.Join(names, ", "), only)
 	}
 	return fmt.Sprintf("CREATE UNIQUE INDEX %s ON %s (%s);", name, table, strings.Join(names, ", "))
 }

@@ -2,6 +2,7 @@ package checkthenact
 
 import (
 	"fmt"
+	"go/token"
 	"slices"
 	"strings"
 
@@ -173,10 +174,16 @@ func (p pair) fault(column string, effect *flow.Event) string {
 	for _, place := range append(p.Demand(p.read, p.path).Places(column), p.read.Place, p.write.Place, effect.Place) {
 		fmt.Fprint(&name, place.Written().Pos(), " ")
 	}
+	return name.String() + column + fmt.Sprint(p.attemptedLocks())
+}
+
+// attemptedLocks returns where the function that decides takes a lock before the write.
+func (p pair) attemptedLocks() []token.Pos {
+	var places []token.Pos
 	for _, lock := range p.Events[:p.write.Seq] {
 		if (lock.Verb == flow.Lock || lock.Store == flow.Redis && lock.Conflict == flow.Ignore) && lock.Frame.Within(p.decider()) {
-			fmt.Fprint(&name, lock.Written().Pos(), " ")
+			places = append(places, lock.Written().Pos())
 		}
 	}
-	return name.String() + column
+	return places
 }

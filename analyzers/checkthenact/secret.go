@@ -31,7 +31,15 @@ func (p pair) spendsSecret() bool {
 	if p.read.Store != flow.Database {
 		return p.write.Verb == flow.Delete && p.read.Key.Has(flow.FromRequest) || p.matchesSecret()
 	}
-	return p.isSingledOut() && (p.isFoundBySecret() || p.matchesSecret())
+	return p.isSingledOut() && (p.isFoundBySecret() || p.matchesSecret() && p.endsSecret())
+}
+
+// endsSecret reports whether the write is to a row that is there for its secret, or else takes the secret away. One
+// that only lets its owner in, to change something else, is not spent.
+func (p pair) endsSecret() bool {
+	return p.write.Verb == flow.Delete || secretName.MatchString(p.read.Table) || slices.ContainsFunc(p.write.Sets, func(set flow.Assignment) bool {
+		return namesSecret(set.Column) && !set.IsCarried()
+	})
 }
 
 // isSingledOut reports whether the write picks the very row that was read, and not all that share an owner with it.

@@ -16,7 +16,7 @@ import (
 var (
 	// The addresses that take a POST and change nothing.
 	tokenAddress = regexp.MustCompile(`(?i)(auth2?|connect|oidc|login)\b.*/(access_?)?token/?(\?|$)|/(tenant|app)_access_token|/installations/.*/access_tokens|/auth\w*/login$|siteverify|/introspect`)
-	queryAddress = regexp.MustCompile(`(?i)/(_?m?search|lookup|inquiry|fetch|retrieve|list|(list|get|find|query)[-_]by[-_]\w+)/?(\?|$)`)
+	queryAddress = regexp.MustCompile(`(?i)/(_?m?search|[a-z]*query|lookup|inquiry|fetch|retrieve|list|(list|get|find|query)[-_]by[-_]\w+)/?(\?|$)`)
 	paysByPost   = regexp.MustCompile(`(?i)pay(ment|out|invoice)?s?\b|payment_?intent|transfer|refund|charge|capture|withdraw|disburse|wires?\b`)
 )
 
@@ -103,10 +103,12 @@ var (
 	jsonMember    = regexp.MustCompile(`"(jsonrpc|method|query)"\s*:\s*"?([^"]*)`)
 	graphQLQuery  = regexp.MustCompile(`^(\s|\\n)*(query\b[^{]*)?\{`)
 	readingMethod = regexp.MustCompile(`(?i)^([a-z0-9]+[_.])?(get|list|query|search|find|estimate|simulate|(call|blocknumber|chainid|gasprice|feehistory|maxpriorityfeepergas|version|syncing)$)`)
-	makingMethod  = regexp.MustCompile(`(?i)new|create`)
+	// gatewayQuery matches the reading methods of a gateway that has one address for all.
+	gatewayQuery = regexp.MustCompile(`^\w+(\.\w+)+\.(query|get|list)$`)
+	makingMethod = regexp.MustCompile(`(?i)new|create`)
 )
 
-// carriesQuery reports whether a request's body is a GraphQL query, or JSON-RPC calls that only read.
+// carriesQuery reports whether a request's body is a GraphQL query, or calls by method that only read.
 func carriesQuery(payload *flow.Value) bool {
 	members := bodyMembers(payload)
 	if queries := members["query"]; len(queries) > 0 && every(queries, graphQLQuery.MatchString) {
@@ -115,7 +117,8 @@ func carriesQuery(payload *flow.Value) bool {
 	reads := func(method string) bool {
 		return readingMethod.MatchString(method) && !makingMethod.MatchString(method)
 	}
-	return members["jsonrpc"] != nil && members["method"] != nil && every(members["method"], reads)
+	methods := members["method"]
+	return methods != nil && (members["jsonrpc"] != nil && every(methods, reads) || every(methods, gatewayQuery.MatchString))
 }
 
 // bodyMembers returns the texts that a body's maps, structs and JSON may hold under each name, in lower case.
@@ -123,10 +126,11 @@ func bodyMembers(payload *flow.Value) map[string][]string {
 	members := map[string][]string{}
 	add := func(name string, v *flow.Value) {
 		v.Walk(func(v *flow.Value) bool {
-			if v.Unboxed().Kind != flow.Choice {
+			several := v.Unboxed().Kind == flow.Choice || v.Kind == flow.Result && v.Name == "elements"
+			if !several {
 				members[strings.ToLower(name)] = append(members[strings.ToLower(name)], flow.Template(v, "*"))
 			}
-			return v.Unboxed().Kind == flow.Choice
+			return several
 		})
 	}
 	payload.Walk(func(v *flow.Value) bool {

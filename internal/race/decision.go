@@ -1,6 +1,7 @@
 package race
 
 import (
+	"cmp"
 	"go/types"
 	"slices"
 	"strings"
@@ -83,12 +84,18 @@ func (d Demand) Spent(write *flow.Event) string {
 		}
 		return ""
 	}
+	spent := ""
 	for _, set := range write.Changes() {
-		if set.Sign == 0 && set.Base(write) == nil && d.spentBy(write, set) {
+		if set.Sign != 0 || set.Base(write) != nil || !d.spentBy(write, set) {
+			continue
+		}
+		// Of several, the one that closes the path by itself is the one to repeat.
+		if set.Value = set.Value.Unboxed(); d.isStoppedBy(set) {
 			return set.Column
 		}
+		spent = cmp.Or(spent, set.Column)
 	}
-	return ""
+	return spent
 }
 
 func (d Demand) spentBy(write *flow.Event, set flow.Assignment) bool {
