@@ -42,6 +42,7 @@ var (
 	goRules = []rule{
 		{uniqueKey, regexp.MustCompile(`\b(?:gorm|bun|xorm|pg):"([^"\n]*)"`), regexp.MustCompile(`(?i)\bunique(?:_?index)?\b(?::\w+)?`), ""},
 		{lock, nil, regexp.MustCompile(`\bclause\.Locking\{[^{}]*\}`), "clause.Where{}"},
+		{lock, nil, regexp.MustCompile(`\bqm\.For\("UPDATE[^"]*"\)`), `qm.Comment("")`},
 		{lock, nil, regexp.MustCompile(`\.\s*(?:For\("UPDATE[^"]*"\)|Suffix\("FOR UPDATE[^"]*"\)|ForUpdate\(\))`), ""},
 		{conditionalWhere, ormUpdateWhere, stateTest, alwaysTrue},
 	}

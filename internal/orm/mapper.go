@@ -60,11 +60,12 @@ type rules struct {
 }
 
 var styles = map[Style]rules{
-	GORM: {gormTable, gormField, gormFinish},
-	Bun:  {bunTable, bunField, bunFinish},
-	Xorm: {xormTable, xormField, nil},
-	DB:   {dbTable, dbField, nil},
-	BSON: {func(*builder, types.Type) string { return "" }, bsonField, nil},
+	GORM:  {gormTable, gormField, gormFinish},
+	Bun:   {bunTable, bunField, bunFinish},
+	Xorm:  {xormTable, xormField, nil},
+	Beego: {beegoTable, beegoField, nil},
+	DB:    {dbTable, dbField, nil},
+	BSON:  {func(*builder, types.Type) string { return "" }, bsonField, nil},
 }
 
 // member is a struct field, as reached from the outer struct.

@@ -11,6 +11,7 @@ const (
 	GORM Style = iota // v1 and v2
 	Bun               // go-pg too
 	Xorm
+	Beego
 	DB   // `db` tags: sqlx, pgx, scany, goqu, dbr, pop; `boil` tags too
 	BSON // the MongoDB driver
 )

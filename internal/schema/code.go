@@ -51,7 +51,7 @@ var libraries = []struct {
 
 func readCode(prog *load.Program, mapper *orm.Mapper) *code {
 	packages := slices.DeleteFunc(slices.Clone(prog.Packages), func(pkg *load.Package) bool { return isSkipped(prog.Root, pkg.Dir) })
-	c := &code{tracer: tracer{newBindings(packages)}, prog: prog, mapper: mapper, uniqueOptions: map[token.Pos]bool{}}
+	c := &code{tracer: tracer{bindings: newBindings(packages)}, prog: prog, mapper: mapper, uniqueOptions: map[token.Pos]bool{}}
 	for _, pkg := range packages {
 		down := downHalves(pkg)
 		for _, file := range pkg.Files {

@@ -156,7 +156,7 @@ func indexChange(key sqltext.Key, parts []string, where string) sqltext.Change {
 var tagStyles = []struct {
 	tag   string
 	style orm.Style
-}{{"gorm", orm.GORM}, {"bun", orm.Bun}, {"pg", orm.Bun}, {"xorm", orm.Xorm}}
+}{{"gorm", orm.GORM}, {"bun", orm.Bun}, {"pg", orm.Bun}, {"xorm", orm.Xorm}, {"orm", orm.Beego}}
 
 // readTags notes the package's structs whose tags declare a unique key.
 func (c *code) readTags(pkg *load.Package) {

@@ -125,6 +125,23 @@ func TestGoDefinitions(t *testing.T) {
 	})
 }
 
+// Each level multiplies the ways to the text, so that to go down them all would never end.
+func TestTextWithVeryManySources(t *testing.T) {
+	var source strings.Builder
+	source.WriteString("-- go.mod --\nmodule shop\n-- shop.go --\npackage shop\nvar ddl = \"CREATE TABLE t (id int UNIQUE) \" + level0()\nfunc level9() string { return \"\" }\n")
+	for level := range 9 {
+		fmt.Fprintf(&source, "func level%d() string {\n%sreturn \"\"\n}\n", level,
+			strings.Repeat(fmt.Sprintf("if len(\"x\") > 1 { return level%[1]d() + level%[1]d() }\n", level+1), 200))
+	}
+	prog, err := load.Load(t.Context(), load.Config{Dir: unpack(t, source.String())})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := describe(Build(prog, orm.NewMapper(prog), nil).Table(prog.Root, "t")); !strings.HasPrefix(got, "t (id)") {
+		t.Errorf("the table is %q", got)
+	}
+}
+
 const severalDatabases = `
 -- shop/migrations/1.sql --
 create table users (id serial primary key, email text unique);

@@ -25,6 +25,7 @@ const maxTextDepth = 4
 
 func (t tracer) textsWithin(v value, depth int) []text {
 	var all []text
+	t = t.asking()
 	for _, origin := range t.trace(v) {
 		all = append(all, text{origin, t.spell(origin, depth)})
 	}

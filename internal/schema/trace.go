@@ -8,15 +8,25 @@ import (
 	"golang.org/x/tools/go/types/typeutil"
 )
 
-// maxTraceSteps bounds the search for where one expression comes from.
+// maxTraceSteps bounds the search for where one expression comes from, with all that its text is made of.
 const maxTraceSteps = 20000
 
 // tracer finds the expressions that a value comes from, whatever the order of statements. A list stands for its items.
-type tracer struct{ *bindings }
+type tracer struct {
+	*bindings
+	steps *int // of the question under way; nil between questions
+}
+
+// asking returns a tracer whose searches share one budget, or else searches within searches would multiply.
+func (t tracer) asking() tracer {
+	if t.steps == nil {
+		t.steps = new(int)
+	}
+	return t
+}
 
 type search struct {
-	*bindings
-	steps   int
+	tracer
 	visited map[visit]bool
 	found   []value
 }
@@ -33,13 +43,13 @@ func (t tracer) trace(v value) []value {
 	if v.pkg.Info.Types[v.expr].Value != nil {
 		return []value{v}
 	}
-	s := search{bindings: t.bindings, visited: map[visit]bool{}}
+	s := search{tracer: t.asking(), visited: map[visit]bool{}}
 	s.follow(v, 0)
 	return s.found
 }
 
 func (s *search) follow(v value, result int) {
-	if s.steps++; s.steps > maxTraceSteps || v.pkg.Info.Types[v.expr].Value != nil {
+	if *s.steps++; *s.steps > maxTraceSteps || v.pkg.Info.Types[v.expr].Value != nil {
 		s.found = append(s.found, v)
 		return
 	}
