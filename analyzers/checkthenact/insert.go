@@ -109,10 +109,16 @@ func (p pair) hasUnseenKey() bool {
 	return !slices.ContainsFunc(keys, func(key flow.Test) bool { return !race.IsScope(key.Column) }) && (p.read.Partial || slices.ContainsFunc(p.read.Tests, isUnsure))
 }
 
-// keepsHistory reports whether a row with the same key is inserted too when one is found, so that many are intended.
+// keepsHistory reports whether many rows with the key are intended, and not one at a time in some state.
 func (p pair) keepsHistory() bool {
-	return slices.ContainsFunc(p.Events[p.read.Seq:], func(e *flow.Event) bool {
-		return e != p.write && race.Records(p.read, e) && e.Frame.Within(p.decider()) && p.OnlyIfFound(p.Together(p.read, e), p.read)
+	replaces := func(e *flow.Event) bool { return len(p.Demand(p.read, p.Together(p.read, e)).Stoppers(e)) > 0 }
+	return len(p.furtherInserts()) > 0 && !slices.ContainsFunc(p.furtherInserts(), replaces)
+}
+
+// furtherInserts returns the inserts with the same key that are made when a row is found.
+func (p pair) furtherInserts() []*flow.Event {
+	return slices.DeleteFunc(slices.Clone(p.Events[p.read.Seq:]), func(e *flow.Event) bool {
+		return e == p.write || !race.Records(p.read, e) || !e.Frame.Within(p.decider()) || !p.OnlyIfFound(p.Together(p.read, e), p.read)
 	})
 }
 

@@ -81,7 +81,7 @@ func (p pair) missingKeyFix() string {
 	isLeftOut := func(test flow.Test) bool {
 		return race.IsOfJoinedRow(test) || (test.Maybe || test.Op == "?") && !slices.Contains(race.Columns(p.wholeKey()), test.Column)
 	}
-	if p.read.Partial || slices.ContainsFunc(p.read.Tests, isLeftOut) {
+	if p.read.Partial || slices.ContainsFunc(p.read.Tests, isLeftOut) || len(p.furtherInserts()) > 0 {
 		fix += "\nthe look-up has further conditions, which the key needs too;"
 	}
 	return fix + "\nthen give the loser of a unique violation what the look-up would have"

@@ -1,6 +1,8 @@
 package libs
 
 import (
+	"slices"
+
 	"github.com/idemlint/idemlint/internal/cond"
 	"github.com/idemlint/idemlint/internal/flow"
 	"github.com/idemlint/idemlint/internal/sqltext"
@@ -49,6 +51,9 @@ func (b binding) logic(e *sqltext.Expr) bool {
 	if e.Name != "or" && e.Name != "not" {
 		return false
 	}
+	if e.Name == "or" && slices.ContainsFunc(e.Args, isAlwaysTrue) {
+		return true
+	}
 	var branches [][]flow.Test
 	for _, arg := range e.Args {
 		branches = append(branches, b.testsOf(func() { b.test(arg) }))
@@ -59,6 +64,14 @@ func (b binding) logic(e *sqltext.Expr) bool {
 		b.anyOf(branches)
 	}
 	return true
+}
+
+// isAlwaysTrue reports whether e is TRUE, or 1 = 1.
+func isAlwaysTrue(e *sqltext.Expr) bool {
+	if e.Kind == sqltext.Operator && e.Name == "=" && len(e.Args) == 2 {
+		return e.Args[0].Kind == sqltext.Number && e.Args[1].Kind == sqltext.Number && e.Args[0].Name == e.Args[1].Name
+	}
+	return e.Kind == sqltext.Boolean && e.Name == "true"
 }
 
 var unaryTests = map[string]struct {
