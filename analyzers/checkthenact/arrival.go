@@ -67,10 +67,3 @@ func (p pair) mayBeRefused(column string) bool {
 		return index.Unique && slices.ContainsFunc(index.Parts, func(part schema.Part) bool { return part.Column == column })
 	})
 }
-
-// finishesOwnRow reports whether this run has inserted the row. The race is then the insert's.
-func (p pair) finishesOwnRow() bool {
-	return slices.ContainsFunc(p.Events[p.read.Seq:p.write.Seq], func(e *flow.Event) bool {
-		return e.Verb == flow.Insert && race.SameTable(e, p.write)
-	})
-}

@@ -80,21 +80,6 @@ func (p pair) pathToPayment() cond.Cond {
 	return p.path
 }
 
-var holderColumn = regexp.MustCompile(`^(holder|owner|winner|buyer|driver|order|user|customer)_id$|^(claimed|booked|reserved|redeemed|used|taken|held)_by(_id)?$`)
-
-// maxHandOver is how many columns it takes to hand a row over. A write of more makes a new thing of it.
-const maxHandOver = 4
-
-// givesAway reports whether the write hands a row that nobody had to the one who asks.
-func (p pair) givesAway() bool {
-	changed := slices.DeleteFunc(slices.Clone(p.write.Sets), func(set flow.Assignment) bool { return set.IsCarried() || set.Value.Has(flow.FromClock) })
-	return p.write.Verb == flow.Update && p.write.Store == flow.Database && len(changed) <= maxHandOver && slices.ContainsFunc(p.write.Sets, func(set flow.Assignment) bool {
-		isNew := !set.Value.IsConstant() && !race.ReadsFrom(set.Value, p.read) && set.Value.Has(flow.FromRequest|flow.FromContext|flow.FromSerial)
-		picked := p.read.Tested(set.Column)
-		return holderColumn.MatchString(set.Column) && isNew && (picked == nil || race.IsStateTest(*picked))
-	})
-}
-
 // judgeSpending judges a write after which the effects would not be done again, and reports whether that settles it.
 func (p pair) judgeSpending(column string, effects []*flow.Event, secret bool) bool {
 	if effect := p.early(effects); effect != nil {
@@ -179,21 +164,6 @@ func (p pair) storesSameSum() bool {
 	})
 }
 
-// changesOwnRow reports whether the write is to the row that this run has inserted, and not to one that it read.
-func (p pair) changesOwnRow() bool {
-	keys := race.Keys(p.write)
-	return len(keys) > 0 && slices.ContainsFunc(p.Events[p.read.Seq:p.write.Seq], func(insert *flow.Event) bool {
-		isGiven := func(key flow.Test) bool {
-			set := insert.Assigned(key.Column)
-			return set != nil && set.Value.ID == key.Value.ID
-		}
-		isNew := func(key flow.Test) bool {
-			return isGiven(key) && p.read.Tested(key.Column) == nil && !race.ReadsFrom(key.Value, p.read)
-		}
-		return insert.Verb == flow.Insert && race.SameTable(insert, p.write) && p.Implies(p.path, p.Reached(insert)) && slices.ContainsFunc(keys, isNew)
-	})
-}
-
 // isOnlyAdmission reports whether only middleware reads and tests the column, to let the request in, and the handler
 // writes it for reasons of its own.
 func (p pair) isOnlyAdmission(column string) bool {
@@ -228,26 +198,4 @@ func (p pair) heedsCount() bool {
 		return !told && (v.Kind == flow.Tuple || v.Kind == flow.Choice)
 	})
 	return told || slices.ContainsFunc(p.Branches, func(b flow.Branch) bool { return b.Seq > p.write.Seq && asks(b.Test) })
-}
-
-// removal matches what marks a row as deleted.
-var removal = regexp.MustCompile(`^(is_)?(del|deleted|archived|removed)(_at|_on|_flag)?$`)
-
-// isRemoval reports whether the write only takes a row out of sight, and not a piece of work off a queue.
-func (p pair) isRemoval(column string) bool {
-	if p.write.Verb == flow.Delete {
-		return !race.IsPoll(p.read) || !p.read.Many && p.read.Poller() == nil
-	}
-	return removal.MatchString(column) || slices.ContainsFunc(p.write.Changes(), func(set flow.Assignment) bool {
-		return set.Column == column && removal.MatchString(set.Value.Name)
-	})
-}
-
-// paysForRemoval reports whether e adjusts a stored amount, or books or pays out one that the removed row held.
-func (p pair) paysForRemoval(e *flow.Event) bool {
-	books := func(set flow.Assignment) bool { return flow.IsAmount(set.Column) && race.ReadsFrom(set.Value, p.read) }
-	if e.Verb == flow.Insert && slices.ContainsFunc(e.Sets, books) {
-		return true
-	}
-	return e.Store == flow.Database && len(e.Accumulated()) > 0 || movesMoney(e) && race.ReadsFrom(e.Payload, p.read)
 }

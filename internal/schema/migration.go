@@ -63,8 +63,11 @@ func readText(file string) (string, error) {
 		return "", err
 	}
 	content, err := os.ReadFile(file)
-	return strings.TrimPrefix(string(content), "\ufeff"), err
+	return plainBlanks.Replace(strings.TrimPrefix(string(content), "\ufeff")), err
 }
+
+// plainBlanks replaces lone carriage returns and no-break spaces, and keeps every byte in its place.
+var plainBlanks = strings.NewReplacer("\r\n", "\r\n", "\r", "\n", "\u00a0", "  ")
 
 // refusal says why a file is not to be opened, if there is a reason.
 func refusal(file string) error {

@@ -108,6 +108,13 @@ func TestMigrationsSavedOnWindows(t *testing.T) {
 	})
 }
 
+func TestOtherLineEndsAndSpaces(t *testing.T) {
+	root := unpack(t, "-- 1.sql --\n-- +goose Up\rcreate\u00a0table a (id int\u00a0unique);\r-- +goose Down\rdrop table a;\n")
+	if got := describe(buildFiles(root).Table(root, "a")); got != "a (id)" {
+		t.Errorf("the table is %q", got)
+	}
+}
+
 func TestGoDefinitions(t *testing.T) {
 	libraries, err := os.ReadFile(filepath.Join("testdata", "libraries.txtar"))
 	if err != nil {
