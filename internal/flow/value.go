@@ -135,9 +135,7 @@ func newValue(kind Kind, args ...*Value) *Value {
 		Value
 		args [nearArgs]*Value
 	})
-	for i, arg := range args {
-		both.args[i] = arg
-	}
+	copy(both.args[:], args)
 	both.Kind, both.Args = kind, both.args[:len(args):len(args)]
 	return &both.Value
 }
