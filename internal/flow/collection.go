@@ -87,6 +87,15 @@ func (m *Machine) ListOf(element, length *Value) *Value {
 	return list(m.NewList(element).cell, length)
 }
 
+// makeSlice forgets a length that is too great to tell the elements apart.
+func (m *Machine) makeSlice(t types.Type, length *Value) *Value {
+	if n, known := length.Int(); known && n > maxElements {
+		length = Term(Result, "len", length)
+		length.NonZero = true
+	}
+	return list(m.newCell(t, NilValue), length)
+}
+
 func list(array *cell, length *Value) *Value {
 	v := newValue(List, length)
 	v.cell, v.Origin, v.ID = array, length.Origin, mix(array.id, length.ID)

@@ -116,7 +116,7 @@ func (m *Machine) evaluate(instr ssa.Value) *Value {
 	case *ssa.Slice:
 		return m.slice(v)
 	case *ssa.MakeSlice:
-		return list(m.newCell(v.Type(), NilValue), m.Narrow(m.get(v.Len)))
+		return m.makeSlice(v.Type(), m.Narrow(m.get(v.Len)))
 	case *ssa.MakeMap:
 		return m.NewMap()
 	case *ssa.MakeChan:
