@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/tools/go/ssa"
+
 	"github.com/idemlint/idemlint/internal/cond"
 	"github.com/idemlint/idemlint/internal/flow"
 	"github.com/idemlint/idemlint/internal/model"
@@ -75,15 +77,40 @@ func (p pair) finding(check string, columns ...string) model.Finding {
 	from := p.read.Place
 	// What middleware has read, the handler misuses.
 	if handler := p.handlerOf(p.write); handler != nil {
-		from = flow.Place{Frame: handler}
+		from = flow.Place{Frame: behindForwarders(handler, p.write.Frame)}
 	}
 	f := p.Model.NewFinding(check, p.write.Toward(from), subject)
 	f.Key, f.Rank, f.Inputs = p.write.Table, slices.Index(ranks, check), race.Inputs(p.read)
 	// To make a row that is missing is one fault, and to change it is another.
-	if check != lateClaim && p.write.Store == flow.Database && p.write.Verb == flow.Insert && p.write.Conflict == flow.Refuse && check != racyUpdate {
+	if check != lateClaim && check != racyUpdate && p.write.Store == flow.Database && p.write.Verb == flow.Insert && p.write.Conflict == flow.Refuse {
 		f.Key += " row"
 	}
 	return f
+}
+
+// behindForwarders returns the first call, from outer down to inner, that does more than pass its work on.
+func behindForwarders(outer, inner *flow.Frame) *flow.Frame {
+	if inner == outer {
+		return outer
+	}
+	if caller := behindForwarders(outer, inner.Caller.Frame); caller != inner.Caller.Frame || !onlyForwards(caller.Func.SSA) {
+		return caller
+	}
+	return inner
+}
+
+func onlyForwards(fn *ssa.Function) bool {
+	calls := 0
+	for _, instr := range fn.Blocks[0].Instrs {
+		switch instr.(type) {
+		case *ssa.Call:
+			calls++
+		case *ssa.MakeInterface, *ssa.Extract, *ssa.Return:
+		default:
+			return false
+		}
+	}
+	return calls == 1
 }
 
 // fault names the code that is wrong: the read, its tests of the column, the write, the effect, and any lock that
