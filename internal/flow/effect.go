@@ -11,7 +11,7 @@ import (
 var (
 	isLogTable = memo.Matcher(`(^|[_.])(logs?|audits?|audit_\w+|audit(logs?|trails?|events?)|trails?|metrics?|traces?|telemetry)$|(^|\.)audit[_.]`)
 	// isTally matches the columns that count how often something was done or tried: metrics, kept in a row.
-	isTally = memo.Matcher(`(^|_)(version|revision|rev|attempts?|tries|retries|retry|views?|hits?|visits?|failures?|failed|errors?|requests?|seq|sequence|generation|sort|(sort|display)_order|position|notify|notif\w+|callbacks?|resends?|interval|backoff|delay|cursor|checkpoint|offset|level|depth)(_count|_cnt|_num|_number|_times)?$`)
+	isTally = memo.Matcher(`(^|_)(version|revision|rev|attempts?|tries|retries|retry|views?|hits?|visits?|failures?|failed|errors?|requests?|seq|sequence|generation|sort|(sort|display)_order|position|notify|notif\w+|callbacks?|resends?|interval|backoff|delay|cursor|checkpoint)(_count|_cnt|_num|_number|_times)?$`)
 	// isPaidUntil matches the dates that are extended by what was bought.
 	isPaidUntil = memo.Matcher(`expir|until`)
 	isMoment    = memo.Matcher(`_(at|on|date)$`)

@@ -16,7 +16,7 @@ import (
 var (
 	// The addresses that take a POST and change nothing.
 	tokenAddress = regexp.MustCompile(`(?i)(auth2?|connect|oidc|login)\b.*/(access_?)?token/?(\?|$)|/(tenant|app)_access_token|/installations/.*/access_tokens|/auth\w*/login$|siteverify|/introspect`)
-	queryAddress = regexp.MustCompile(`(?i)/(_?m?search|[a-z]*query|lookup|inquiry|fetch|retrieve|list|(list|get|find|query)[-_]by[-_]\w+)/?(\?|$)`)
+	queryAddress = regexp.MustCompile(`(?i)/(_?m?search|lookup|inquiry|fetch|retrieve|list|(list|get|find|query)[-_]by[-_]\w+)/?(\?|$)`)
 	paysByPost   = regexp.MustCompile(`(?i)pay(ment|out|invoice)?s?\b|payment_?intent|transfer|refund|charge|capture|withdraw|disburse|wires?\b`)
 )
 

@@ -30,7 +30,7 @@ var (
 	addingVerb   = startsWith(`Create|Send|Post|Charge|Publish|Pay|Refund|Transfer|Capture|Enqueue|Insert|Submit|Withdraw|Deposit|Issue|Place|Trigger|Invoke|Debit`)
 	changingVerb = startsWith(`Add|Adjust|Append|Apply|Change|Credit|Decrease|Decrement|Deduct|Increase|Increment|Modify|Move|Release|Reserve|Spend|Top|Use`)
 	secondVerb   = regexp.MustCompile(`[a-z](And|Or|Then)[A-Z]|^Check(In|Out)`)
-	askedNoun    = regexp.MustCompile(`(Balance|Info|Status|Details?|Exists?|Stats)$|Query([A-Z]|$)`)
+	askedNoun    = regexp.MustCompile(`(Balance|Info|Status|Details?)$|Query([A-Z]|$)`)
 	// A change to one of these may be by an amount, and what is put in a stream is added to it.
 	quantity = regexp.MustCompile(`Balance|Credit|Fund|Point|Stock|Inventory|Quantity|Quota|Usage|Counter|^Put(Events?|Records?|Messages?)`)
 	payment  = regexp.MustCompile(`(?i)pay($|[^l])|transfer|refund|charge|capture|withdraw|disburse|keysend|sendcoins|sendtoroute|sendmany|(send|broadcast)(raw|encoded)?transaction`)
@@ -56,7 +56,7 @@ func natureOf(callee *callgraph.Callee) nature {
 	return unclear
 }
 
-var subscribes = regexp.MustCompile(`^(Subscribe|Listen|Observe|Monitor|Follow|Tail)|(Ntfns?|Notifications|Events|Updates)$`)
+var subscribes = regexp.MustCompile(`^(Subscribe|Listen|Observe|Monitor|Follow|Tail)([A-Z0-9]|$)|^Register\w*Ntfns?$`)
 
 // isFeed tells a subscription to news from one to a plan.
 func isFeed(t types.Type) bool {
